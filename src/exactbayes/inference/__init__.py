@@ -1,0 +1,1 @@
+"""Fits: the mixture theorems, the Mellin route, quadrature, and the table of conjugate rules."""

@@ -1,0 +1,5 @@
+"""One short declaration per model: kernel, mixing law, parameter names."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

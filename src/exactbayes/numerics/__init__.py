@@ -1,0 +1,1 @@
+"""Summation, quadrature, interpolation and root finding. Knows no statistics."""

@@ -1,0 +1,58 @@
+"""Array types, and the conversions at the public boundary."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactbayes.errors import DomainError
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+Shape: TypeAlias = tuple[int, ...]
+Real: TypeAlias = Any
+"""A float, or an array of floats that broadcasts."""
+
+
+def as_real(value: Any, name: str) -> Real:
+    """`value` as a NumPy float or a float array, which may share memory with it."""
+    if type(value) is np.float64:
+        return value
+    if isinstance(value, float | int):
+        return np.float64(value)
+    try:
+        if value is None or np.iscomplexobj(value):
+            raise TypeError
+        return np.asarray(value, dtype=np.float64)[()]
+    except (TypeError, ValueError):
+        raise DomainError(f"{name} must be a real number or an array of them, got {value!r:.60}.") from None
+
+
+def as_result(value: Real) -> Real:
+    """A plain float for a scalar, and otherwise the array."""
+    return value if isinstance(value, np.ndarray) and value.ndim else float(value)
+
+
+def common_shape(*shapes: Shape) -> Shape:
+    """The broadcast of `shapes`, without NumPy's overhead in the usual case that they agree."""
+    distinct = set(shapes) - {()}
+    if len(distinct) < 2:
+        return distinct.pop() if distinct else ()
+    try:
+        return np.broadcast_shapes(*distinct)
+    except ValueError:
+        listed = " and ".join(str(shape) for shape in dict.fromkeys(shapes) if shape)
+        raise DomainError(f"Arrays of shapes {listed} do not broadcast; give them matching lengths.") from None
+
+
+def shape_of(value: Real) -> Shape:
+    return getattr(value, "shape", ())
+
+
+def flatten(value: Real, shape: Shape) -> Floats:
+    """`value` broadcast to `shape`, as a contiguous vector."""
+    if shape_of(value) == shape and shape:
+        return np.ascontiguousarray(value, dtype=np.float64).reshape(-1)
+    filled = np.empty(shape)
+    filled[...] = value
+    return filled.reshape(-1)

@@ -1,0 +1,1 @@
+"""A user's question as a model, a prior and a result."""
