@@ -1,0 +1,206 @@
+"""The logarithm of φ(s) z^(−s) above the real axis, and its first two derivatives.
+
+φ is a product of factors [Γ(u + e s) / Γ(max(u, 1))]^p. Values are taken relative to a `level` at the path's real
+`centre`, by differences of Stirling's formula, so rounding grows with the distance travelled and not with u.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from exactbayes.numerics.arrays import Floats
+from exactbayes.numerics.jit import compiled
+
+ROUNDING = 2.0**-53
+_HALF_LOG_2PI = 0.5 * math.log(2 * math.pi)
+_STIRLING_FROM = 7.0
+# B(2k) / (2k (2k − 1)), from k = 10 down to 1. The first term left out is below 3e-17.
+_STIRLING = (
+    -174611 / 125400, 43867 / 244188, -3617 / 122400, 1 / 156, -691 / 360360,
+    1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12,
+)  # fmt: skip
+
+
+class Integrand(NamedTuple):
+    factors: Floats  # A row (u, e, p) for each gamma function.
+    log_z: float
+    lower: float  # The path crosses the real axis between the neighbouring poles `lower` and `upper`.
+    upper: float
+    excess: float  # Δ = Σ p e
+    decay: float  # a* = Σ p |e|
+    log_radius: float  # log δ = Σ p e log|e|
+    far: float  # Beyond this |s| every factor follows its asymptotic form.
+    centre: float
+    level: float
+
+
+@compiled
+def size(w: complex) -> float:
+    """A cheap stand-in for |w|, at most √2 times too large."""
+    return abs(w.real) + abs(w.imag)
+
+
+@compiled
+def reciprocal(w: complex) -> complex:
+    """1 / w, which neither overflows on the way nor raises at zero."""
+    shrink = 1.0 / size(w)
+    x, y = w.real * shrink, w.imag * shrink
+    shrink /= x * x + y * y
+    return complex(x * shrink, -y * shrink)
+
+
+@compiled
+def _log(w: complex) -> complex:
+    return complex(math.log(abs(w)), math.atan2(w.imag, w.real))
+
+
+@compiled
+def _log_abs_1p(q: complex) -> float:
+    return 0.5 * math.log1p(q.real * (2.0 + q.real) + q.imag * q.imag)
+
+
+@compiled
+def _log1p(q: complex) -> complex:
+    return complex(_log_abs_1p(q), math.atan2(q.imag, 1.0 + q.real))
+
+
+@compiled
+def _stirling_series(w: complex) -> complex:
+    inverse = reciprocal(w)
+    square, total = inverse * inverse, 0j
+    for coefficient in _STIRLING:
+        total = total * square + coefficient
+    return total * inverse
+
+
+@compiled
+def _stirling_remainder(u: float) -> float:
+    """log Γ(u) less Stirling's formula, for u ≥ 1."""
+    if u >= _STIRLING_FROM:
+        return _stirling_series(complex(u, 0.0)).real
+    return math.lgamma(u) - (u - 0.5) * math.log(u) + u - _HALF_LOG_2PI
+
+
+@compiled
+def _reflection(w: complex) -> complex:
+    """1 − exp(±2πiw). Stirling's series divided by this is Γ(w) in the left half-plane, poles included."""
+    if w.real >= 0.0 or abs(w.imag) > _STIRLING_FROM:
+        return 1 + 0j
+    angle = math.copysign(math.pi, w.imag) * (w.real - np.rint(w.real))
+    sine, cosine = math.sin(angle), math.cos(angle)
+    loss = math.expm1(-2.0 * math.pi * abs(w.imag))
+    return complex(2.0 * (1.0 + loss) * sine * sine - loss, -2.0 * (1.0 + loss) * sine * cosine)
+
+
+@compiled
+def _is_balanced_and_far(f: Integrand, s: complex) -> bool:
+    """With Δ = 0 the terms in s log s cancel, and far out they must be cancelled by hand."""
+    return f.excess == 0.0 and size(s) > 1.5 * f.far
+
+
+@compiled
+def centred(f: Integrand, centre: float) -> tuple[Integrand, float]:
+    """`f` measured from `centre`, and the rounding error of its level."""
+    if _is_balanced_and_far(f, complex(centre, 0.0)):
+        centre = 0.0
+    level = -centre * f.log_z
+    spread = abs(level)
+    for i in range(len(f.factors)):
+        u, e, p = f.factors[i, 0], f.factors[i, 1], f.factors[i, 2]
+        base, w = max(u, 1.0), u + e * centre
+        step = e * centre + (u - base)
+        ratio = math.log1p(step / base) if w > max(1.0, 0.5 * base) else math.log(max(abs(w), 1.0) / base)
+        curved, straight = (w - 0.5) * ratio, step * (math.log(base) - 1.0)
+        level += p * (curved + straight - _stirling_remainder(base))
+        spread += abs(curved) + abs(straight)
+    moved = Integrand(f.factors, f.log_z, f.lower, f.upper, f.excess, f.decay, f.log_radius, f.far, centre, level)
+    return moved, ROUNDING * spread
+
+
+@compiled
+def _log_far(f: Integrand, s: complex) -> tuple[complex, float]:
+    total = s * complex(f.log_radius - f.log_z, 0.5 * math.pi * f.decay) - f.level
+    spread = size(s) * (abs(f.log_radius) + abs(f.log_z) + abs(f.decay))
+    for i in range(len(f.factors)):
+        u, e, p = f.factors[i, 0], f.factors[i, 1], f.factors[i, 2]
+        base, w = max(u, 1.0), u + e * s
+        term = (u - 0.5) * _log(e * s) + (w - 0.5) * _log1p(u * reciprocal(e * s)) - u
+        constant = (base - 0.5) * math.log(base) - base + _stirling_remainder(base)
+        total += p * (term - constant + _stirling_series(w) - _log(_reflection(w)))
+        spread += size(term) + abs(constant) + abs(u) + 2.0
+    return total, ROUNDING * spread
+
+
+@compiled
+def log_value(f: Integrand, anchor: float, offset: complex) -> tuple[complex, float]:
+    """The log integrand less `f.level` at s = anchor + offset, and its rounding error.
+
+    The two parts of s stay apart so that a point very near a pole keeps its distance from it exactly.
+    """
+    if _is_balanced_and_far(f, anchor + offset):
+        return _log_far(f, anchor + offset)
+    travelled = (anchor - f.centre) + offset
+    total = -travelled * f.log_z
+    spread = size(total)
+    product = 1 + 0j
+    for i in range(len(f.factors)):
+        u, e, p = f.factors[i, 0], f.factors[i, 1], f.factors[i, 2]
+        start, w, step = u + e * f.centre, (u + e * anchor) + e * offset, e * travelled
+
+        # Γ(w) is Γ(w + shift) / divisor, with w + shift far enough from the origin for Stirling's series.
+        divisor, shift, gained = _reflection(w), 0.0, 1 + 0j
+        if w.real < 0.0:
+            spread -= 3.0 * w.real * size(1.0 - divisor) / size(divisor)
+        while (w.real + shift) ** 2 + w.imag**2 < _STIRLING_FROM**2:
+            if w.real < 0.0:
+                shift -= 1.0
+                gained *= w + shift
+            else:
+                divisor *= w + shift
+                shift += 1.0
+        w, step = w + shift, step + shift
+        product *= gained * reciprocal(divisor) if p > 0.0 else divisor * reciprocal(gained)
+        if not 1e-100 < size(product) < 1e100:
+            total, product = total + _log(product), 1 + 0j
+
+        radius = max(abs(start), 1.0)
+        is_near = 2.0 * size(step) < radius and radius > 1.0
+        stretch = _log_abs_1p(step * (1.0 / start)) if is_near else math.log(abs(w) / radius)
+        curved = (w - 0.5) * complex(stretch, math.atan2(w.imag, w.real))
+        straight = step * (math.log(radius) - 1.0)
+        total += p * (curved + straight + _stirling_series(w))
+        spread += size(curved) + size(straight) + 2.0
+    return total + _log(product), ROUNDING * spread
+
+
+@compiled
+def derivatives(f: Integrand, s: complex) -> tuple[complex, complex]:
+    """The first and second derivatives of the log integrand, to the few digits that steering a path needs."""
+    is_far = _is_balanced_and_far(f, s)
+    slope = complex(f.log_radius - f.log_z, 0.5 * math.pi * f.decay) if is_far else complex(-f.log_z, 0.0)
+    curvature = 0j
+    for i in range(len(f.factors)):
+        u, e, p = f.factors[i, 0], f.factors[i, 1], f.factors[i, 2]
+        w = u + e * s
+        turn = complex(0.0, math.copysign(2.0 * math.pi, w.imag))
+        poles = reciprocal(_reflection(w))
+        digamma, trigamma = turn * (poles - 1.0), turn * turn * poles * (poles - 1.0)
+        outward = -1.0 if w.real < 0.0 else 1.0
+        while size(w) < 5.0:
+            inverse = reciprocal(w + min(outward, 0.0))
+            digamma -= outward * inverse
+            trigamma += outward * inverse * inverse
+            w += outward
+        inverse = reciprocal(w)
+        square = inverse * inverse
+        if is_far:
+            ratio = u * reciprocal(e * s)
+            digamma += _log1p(ratio)
+            trigamma -= ratio * inverse
+        else:
+            digamma += _log(w)
+            trigamma += inverse
+        slope += p * e * (digamma - 0.5 * inverse - square * (1 / 12 - square * (1 / 120)))
+        curvature += p * e * e * (trigamma + square * (0.5 + inverse * (1 / 6 - square * (1 / 30))))
+    return slope, curvature
