@@ -1,0 +1,156 @@
+"""Models and priors from text, such as "Gamma(2, 1) * HalfCauchy(1) ** 0.5".
+
+The text is parsed with `ast` and interpreted here. It can reach the catalogue, arithmetic and the methods named below,
+and nothing else.
+"""
+
+import ast
+import difflib
+import inspect
+import math
+import operator
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from exactbayes.errors import DomainError
+from exactbayes.inputs import catalogue
+from exactbayes.inputs.catalogue import Kind
+from exactbayes.inputs.numerals import MINUS_SIGNS
+
+MAX_LENGTH = 10_000
+MAX_DEPTH = 40
+
+_METHODS = ("truncate", "per_observation", "selected", "heterogeneous")
+_CONSTANTS = {"inf": math.inf, "pi": math.pi}
+_FUNCTIONS = {"sqrt": math.sqrt, "log": math.log, "exp": math.exp}
+_OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: operator.pow,
+    ast.UAdd: operator.pos,
+    ast.USub: operator.neg,
+}
+_SPELLINGS = str.maketrans({"^": "**", "×": "*", "\n": " "} | dict.fromkeys(MINUS_SIGNS, "-"))
+
+
+def parse_model(text: str) -> Any:
+    """The model that `text` describes."""
+    model = _parse(text, "model")
+    if not isinstance(model, catalogue.base_class("model")):
+        raise DomainError(f"{text!r:.80} is not a model. Write one as in 'NoncentralF(2, 92)'; see `exactbayes list`.")
+    return model
+
+
+def parse_prior(text: str) -> Any:
+    """The law, or the dict of laws by parameter name, that `text` describes."""
+    prior = _parse(text, "law")
+    laws = list(prior.values()) if isinstance(prior, dict) else [prior]
+    if not laws or not all(isinstance(law, catalogue.base_class("law")) for law in laws):
+        raise DomainError(f"{text!r:.80} is not a prior. Write one as in 'Gamma(2, 0.1)'; see `exactbayes list`.")
+    return prior
+
+
+def parse_numbers(text: str) -> Any:
+    """A number, or nested lists of them."""
+    return _parse(text, "law")
+
+
+def _parse(text: str, kind: Kind) -> Any:
+    if len(text) > MAX_LENGTH:
+        raise DomainError(f"An expression may have {MAX_LENGTH} characters, and this one has {len(text)}.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(text.translate(_SPELLINGS).strip(), mode="eval")
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise DomainError(f"Cannot read {text!r:.80}: {getattr(error, 'msg', 'it is nested too deeply')}.") from None
+    try:
+        return _evaluate(tree.body, kind, depth=0)
+    except DomainError:
+        raise
+    except (TypeError, ValueError, AttributeError, OverflowError, ZeroDivisionError) as error:
+        raise DomainError(f"Cannot evaluate {text!r:.80}: {error}.") from None
+
+
+def _evaluate(node: ast.expr | None, kind: Kind, depth: int) -> Any:
+    """`kind` says whether a name here is a model or a law: `Pareto` and `Poisson` are both."""
+    if depth > MAX_DEPTH:
+        raise DomainError(f"An expression may be nested {MAX_DEPTH} deep, and this one goes deeper.")
+
+    def inner(child: ast.expr | None, kind: Kind = "law") -> Any:
+        return _evaluate(child, kind, depth + 1)
+
+    match node:
+        case ast.Constant(value=bool() | None as constant):
+            return constant
+        case ast.Constant(value=int() | float() as number):
+            return number
+        case ast.Name(id=name) if name in _CONSTANTS:
+            return _CONSTANTS[name]
+        case ast.Name(id=name):
+            raise DomainError(f"{name} needs its arguments, as in {catalogue.call_form(name, _family(name, kind))}.")
+        case ast.List(elts=items) | ast.Tuple(elts=items):
+            return [inner(item) for item in items]
+        case ast.Dict(keys=keys, values=values):
+            return {_label(key) or inner(key): inner(value) for key, value in zip(keys, values, strict=True)}
+        case ast.UnaryOp(op=op, operand=operand) if type(op) in _OPERATORS:
+            return _apply(op, inner(operand))
+        case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
+            return _apply(op, inner(left), inner(right))
+        case ast.Call(func=function, args=arguments, keywords=keywords) if all(each.arg for each in keywords):
+            name, target = _callee(function, kind, inner)
+            return _call(name, target, map(inner, arguments), {str(each.arg): inner(each.value) for each in keywords})
+    raise DomainError(f"{ast.unparse(node) if node else '**'!r:.80} is not allowed in a model or prior.")
+
+
+def _label(key: ast.expr | None) -> str | None:
+    """A parameter's name as the key of a dict, with or without quotes."""
+    match key:
+        case ast.Constant(value=str() as name) | ast.Name(id=name):
+            return name
+    return None
+
+
+def _apply(op: ast.AST, *operands: Any) -> Any:
+    if any(isinstance(operand, list | dict) for operand in operands):
+        raise DomainError("Arithmetic works on numbers and laws, not on lists.")
+    # Floats overflow at once, where a tower of integer powers would run for ever.
+    result = _OPERATORS[type(op)](*(float(each) if isinstance(each, int) else each for each in operands))
+    if isinstance(result, complex):
+        raise DomainError("A negative number has no fractional power.")
+    return result
+
+
+def _callee(node: ast.expr, kind: Kind, inner: Callable[[ast.expr, Kind], Any]) -> tuple[str, Any]:
+    match node:
+        case ast.Name(id=name):
+            return name, _FUNCTIONS.get(name) or _family(name, kind)
+        case ast.Attribute(value=ast.Name(id=name), attr=method):
+            family = _family(name, kind)
+            if method.startswith("_") or not isinstance(inspect.getattr_static(family, method, None), classmethod):
+                raise DomainError(f"{name} has no constructor called {method}.")
+            return f"{name}.{method}", getattr(family, method)
+        case ast.Attribute(value=owner, attr=method) if method in _METHODS:
+            return method, getattr(inner(owner, kind), method)
+    raise DomainError(f"{ast.unparse(node)!r:.80} cannot be called here. The methods are {', '.join(_METHODS)}.")
+
+
+def _family(name: str, kind: Kind) -> type:
+    if family := catalogue.lookup(kind, name):
+        return family
+    known = {each.lower(): each for each in catalogue.entries(kind)}
+    close = difflib.get_close_matches(name.lower(), known, n=1)
+    advice = f"Did you mean {known[close[0]]}?" if close else "See `exactbayes list`."
+    raise DomainError(f"There is no {kind} called {name:.60}. {advice}")
+
+
+def _call(name: str, target: Any, arguments: Any, keywords: dict[str, Any]) -> Any:
+    arguments = list(arguments)
+    if name not in _FUNCTIONS:
+        try:
+            inspect.signature(target).bind(*arguments, **keywords)
+        except TypeError as error:
+            raise DomainError(f"{catalogue.call_form(name, target)} was called wrongly: {error}.") from None
+    return target(*arguments, **keywords)

@@ -1,0 +1,100 @@
+"""A user's table, from a file or a data frame. Columns are read from it, and results are added to it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactbayes.errors import DomainError
+from exactbayes.inputs.names import TABLE_SUFFIXES, find_column, unused_name
+from exactbayes.inputs.status import Status
+from exactbayes.numerics.arrays import Floats
+
+if TYPE_CHECKING:
+    import narwhals.stable.v2 as nw
+    import polars as pl
+
+Columns = Mapping[str, NDArray[Any]]
+"""Results by name. A missing number is NaN and a missing text is "", and both are written as empty cells."""
+
+
+def open_table(source: Any, column: str, *, encoding: str | None = None, sheet: str | None = None) -> Table | None:
+    """`source` as a table if it is a path or a data frame, and None if it is the data itself.
+
+    `column` is one that the table must have. Data frame libraries are imported only for a table.
+    """
+    is_path = isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source))
+    if not is_path and not (hasattr(source, "columns") or hasattr(source, "collect_schema")):
+        return None
+    import narwhals.stable.v2 as nw
+
+    if is_path:
+        from exactbayes.inputs.files import read_file
+
+        source = read_file(Path(source), column, encoding=encoding, sheet=sheet)
+    frame = nw.from_native(source)
+    table = Table(frame.collect() if isinstance(frame, nw.LazyFrame) else frame)
+    if not len(table):
+        raise DomainError("The table has no rows.")
+    return table
+
+
+def _names_a_file(text: str) -> bool:
+    return text.lower().endswith(TABLE_SUFFIXES) or os.path.exists(text)  # noqa: PTH110, as Path raises on long text
+
+
+@dataclass(frozen=True)
+class Table:
+    frame: nw.DataFrame[Any]
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def texts(self, name: str) -> list[str]:
+        """The cells of a column as text, with "" for an empty one."""
+        return self._cells(name).cast(str).fill_null("").to_list()
+
+    def numbers(self, name: str, *, whole: bool = False) -> tuple[Floats, Status]:
+        """The numbers in a column, with NaN and a reason for each cell that holds none."""
+        from exactbayes.inputs.cells import to_numbers
+
+        return to_numbers(self._cells(name), whole=whole)
+
+    def extended(self, columns: Columns) -> Any:
+        """The user's kind of frame with `columns` added. An input column of the same name gets the suffix "_input"."""
+        taken = {*self.frame.columns, *columns}
+        renamed = {name: unused_name(name, taken, "_input") for name in self.frame.columns if name in columns}
+        backend = self.frame.implementation
+        added = [as_series(name, values, backend) for name, values in columns.items()]
+        return self.frame.rename(renamed).with_columns(added).to_native()
+
+    def _cells(self, name: str) -> pl.Series:
+        import polars as pl
+
+        series = self.frame.get_column(find_column(name, self.frame.columns))
+        if series.dtype.is_nested():
+            raise DomainError(f"The column {name!r} holds {series.dtype}, not one value in each row.")
+        if series.dtype.is_numeric() and not series.implementation.is_polars():
+            return pl.Series(name, series.to_numpy(), dtype=pl.Float64, nan_to_null=True)
+        if series.implementation.is_polars():
+            cells = series.to_native().alias(name)
+            return cells if series.dtype.is_numeric() else cells.cast(pl.String)
+        # Cell by cell, because a pandas column may mix numbers and text.
+        pairs = zip(series.to_list(), series.is_null().to_list(), strict=True)
+        return pl.Series(name, [None if empty else str(cell) for cell, empty in pairs], dtype=pl.String)
+
+
+def as_series(name: str, values: NDArray[Any], backend: Any) -> nw.Series[Any]:
+    """A result column for a data frame library, with that library's null for what is missing."""
+    import narwhals.stable.v2 as nw
+
+    if values.dtype.kind in "OU":
+        return nw.new_series(name, np.where(values == "", None, values).tolist(), nw.String(), backend=backend)  # type: ignore[call-overload]
+    series = nw.new_series(name, values, backend=backend)
+    return series.fill_nan(None) if values.dtype.kind == "f" else series
