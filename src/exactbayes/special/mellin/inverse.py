@@ -2,21 +2,23 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from exactbayes.errors import ConvergenceError, require
-from exactbayes.numerics.arrays import Floats, Real, as_real, common_shape, flatten, shape_of
+from exactbayes.numerics.arrays import Floats, Indices, Real, as_real
 from exactbayes.numerics.parallel import map_chunks
 from exactbayes.special.mellin.poles import LEFT, RIGHT, Factor, Factors, Gap, gap_beyond
-from exactbayes.special.mellin.product import GammaProduct, growth
-from exactbayes.special.mellin.quadrature import ERROR, LOG_ABS, MEAN, SIGN, VARIANCE, integrate
+from exactbayes.special.mellin.product import GammaProduct, growth, log_base_terms
+from exactbayes.special.mellin.quadrature import CANCELLATION, ERROR, LOG_ABS, MEAN, ROWS, SIGN, VARIANCE, integrate
 
-_REQUIRED = 1e-9
-_WANTED = 5e-12  # A value less accurate than this is tried again on other paths.
-_LOG_ROUNDING = 1e-13  # A large logarithm cannot hold nine digits of its value, so it gets 13 of its own.
+TOLERANCE = 1e-9
+_GOAL = 5e-12  # Worth a few more paths, but not all of them.
 _CHUNK = 32768
+_SKIPS = (0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
 
 
 class Inverse(NamedTuple):
@@ -31,26 +33,55 @@ class Inverse(NamedTuple):
     variance: Real
 
 
-def _integrate(factors: Factors, gap: Gap, log_z: Floats, offsets: Floats | None = None) -> Floats:
-    """The kernel's results, for arguments in any order."""
+@lru_cache(maxsize=256)
+def _tables(factors: Factors) -> tuple[Floats, Floats, float]:
+    """The kernel's lone factors and its ratios, and the log of the constant that the ratios leave out."""
+    alone, paired = list(factors), []
+    for top in factors:
+        partners = [f for f in alone if top.power > 0 > f.power and f.slope == top.slope]
+        if partners:
+            bottom = min(partners, key=lambda f: abs(f.offset - top.offset))  # noqa: B023
+            # A ratio's rounding grows with the gap; that of its parts grows as the offset over the gap's root.
+            if abs(bottom.offset - top.offset) <= max(200.0, abs(top.offset) ** (2 / 3)):
+                alone.remove(top)
+                alone.remove(bottom)
+                paired.append((top, bottom))
+    ratios = [(top.offset, top.slope, bottom.offset) for top, bottom in paired]
+    log_constant = -sum(sum(log_base_terms(pair)) for pair in paired)
+    return np.array(alone, dtype=np.float64).reshape(-1, 3), np.array(ratios).reshape(-1, 3), log_constant
+
+
+def along_path(factors: Factors, gap: Gap, log_z: Floats, nu: Floats | None = None) -> Floats:
+    """The kernel's results for one place of crossing. With `nu`, the integrand gains the factor Γ(ν − s)."""
+    alone, ratios, log_constant = _tables(factors)
+    if nu is not None:
+        factors = (*factors, Factor(0.0, -1.0))
+        alone = np.vstack((alone, factors[-1]))
     constants = np.array((gap.lower, gap.upper, *growth(factors)))
     misplaced = np.array(gap.misplaced, dtype=np.float64).reshape(-1, 2)
-    order = log_z.argsort() if offsets is None else np.lexsort((log_z, offsets))
-    results = np.empty((5, log_z.size))
+    order = log_z.argsort() if nu is None else np.lexsort((log_z, nu))
+    results = np.empty((ROWS, log_z.size))
 
     def work(part: slice) -> None:
         chosen = order[part]
-        block = np.empty((5, chosen.size))
-        last = np.full(chosen.size, np.nan) if offsets is None else offsets[chosen]
-        integrate(np.array(factors, dtype=np.float64), constants, misplaced, log_z[chosen], last, block)
+        block = np.empty((ROWS, chosen.size))
+        offsets = np.full(chosen.size, np.nan) if nu is None else nu[chosen]
+        integrate(alone.copy(), ratios, constants, misplaced, log_z[chosen], offsets, block)
         results[:, chosen] = block
 
     map_chunks(work, log_z.size, _CHUNK)
+    results[LOG_ABS] += log_constant
     return results
 
 
-def _meets(results: Floats, tolerance: float) -> Real:
-    return results[ERROR] < tolerance + _LOG_ROUNDING * np.abs(results[LOG_ABS])
+def is_accurate(results: Floats) -> Real:
+    """Nine digits of the value or, where that is far outside the range of floats, of its logarithm."""
+    return results[ERROR] < TOLERANCE * np.maximum(1.0, np.abs(results[LOG_ABS]) - 1000.0)
+
+
+def _is_improvable(results: Floats, goal: float) -> Real:
+    """Another path can cure cancellation, but not the rounding of the integrand."""
+    return (results[CANCELLATION] > 30.0) & (results[ERROR] > goal)
 
 
 def _gaps(product: GammaProduct) -> Iterator[Gap]:
@@ -58,21 +89,34 @@ def _gaps(product: GammaProduct) -> Iterator[Gap]:
     lower, upper = product.strip
     if lower < upper:
         yield Gap(lower, upper)
-    for skipped in (0, 1, 2, 4, 8, 16, 32, 64)[lower < upper :]:
+    excess = growth(product.factors)[0]
+    for skipped in _SKIPS[lower < upper :]:
         for side in (LEFT, RIGHT):
-            if gap := gap_beyond(product.factors, side, skipped):
+            # A long run of residues is of use only on a side where their series can converge.
+            if (skipped <= 32 or excess * side >= 0) and (gap := gap_beyond(product.factors, side, skipped)):
                 yield gap
 
 
-def _best_of_paths(product: GammaProduct, log_z: Floats) -> Floats:
-    """Results for the bare factors of `product`, each from the first path that is accurate, or else the best."""
-    gaps = _gaps(product)
-    results = _integrate(product.factors, next(gaps), log_z)
-    while not (is_done := _meets(results, _WANTED)).all() and (gap := next(gaps, None)):
-        pending = np.flatnonzero(~is_done)
-        retried = _integrate(product.factors, gap, log_z[pending])
+def _retry(product: GammaProduct, log_z: Floats, results: Floats, pending: Indices) -> None:
+    for attempt, gap in enumerate(islice(_gaps(product), 1, None)):
+        retried = along_path(product.factors, gap, log_z[pending])
         is_better = retried[ERROR] < results[ERROR, pending]
         results[:, pending[is_better]] = retried[:, is_better]
+        pending = pending[_is_improvable(results[:, pending], _GOAL if attempt < 3 else TOLERANCE)]
+        if not pending.size:
+            return
+
+
+def best_of_paths(product: GammaProduct, log_z: Floats) -> Floats:
+    """Results for the bare factors of `product`, each from the first path that suits it, or else the best."""
+    results = along_path(product.factors, next(_gaps(product)), log_z)
+    pending, block = _is_improvable(results, _GOAL).nonzero()[0], 8
+    # One failure fails the call, so growing blocks find it before much work is spent.
+    while pending.size:
+        _retry(product, log_z, results, pending[:block])
+        if not is_accurate(results[:, pending[:block]]).all():
+            break
+        pending, block = pending[block:], 4 * block
     return results
 
 
@@ -84,15 +128,14 @@ def _vanishes(product: GammaProduct, log_z: Floats) -> Real:
     return (log_z < lower) | (log_z > upper) | (lower >= upper)
 
 
-def _checked(results: Floats, log_z: Real, shape: tuple[int, ...]) -> Inverse:
-    is_accurate = _meets(results, _REQUIRED).reshape(shape)
+def checked(results: Floats, **arguments: Real) -> Inverse:
+    """`results`, whose rows have the shape of `arguments`, unless any is inaccurate."""
     message = (
-        "The Mellin–Barnes integral cannot be computed to nine digits: z may be too near a zero or a singular point "
-        "of the function, or too far out in its oscillations"
+        "The Mellin–Barnes integral cannot be computed to nine digits: its argument may be too near a zero or a "
+        "singular point of the function, or too far out in its oscillations"
     )
-    require(is_accurate, message, ConvergenceError, log_z=log_z)
-    table = results.reshape(5, *shape)
-    return Inverse(table[LOG_ABS], table[SIGN], table[MEAN], table[VARIANCE])
+    require(is_accurate(results), message, ConvergenceError, **arguments)
+    return Inverse(results[LOG_ABS], results[SIGN], results[MEAN], results[VARIANCE])
 
 
 def inverse_mellin(product: GammaProduct, log_z: Real, constant_error: float = 0.0) -> Inverse:
@@ -105,36 +148,13 @@ def inverse_mellin(product: GammaProduct, log_z: Real, constant_error: float = 0
     require(np.isfinite(log_z), "The inverse Mellin transform needs a finite log z", log_z=log_z)
     points = log_z.reshape(-1)
     if product.log_support == (-math.inf, math.inf):
-        results = _best_of_paths(product, points - product.log_scale)
+        results = best_of_paths(product, points - product.log_scale)
     else:
-        results = np.repeat([[-math.inf], [0.0], [0.0], [math.nan], [math.nan]], points.size, axis=1)
+        results = np.zeros((ROWS, points.size))
+        results[LOG_ABS], results[MEAN], results[VARIANCE] = -math.inf, math.nan, math.nan
         inside = ~_vanishes(product, points)
         if inside.any():
-            results[:, inside] = _best_of_paths(product, points[inside] - product.log_scale)
+            results[:, inside] = best_of_paths(product, points[inside] - product.log_scale)
     results[LOG_ABS] += product.log_constant
     results[ERROR] += constant_error
-    return _checked(results, log_z, log_z.shape)
-
-
-def gamma_weighted(product: GammaProduct, nu: Real, log_rate: Real) -> Inverse:
-    """(1/2πi) ∫ Γ(ν − s) φ(s) S^s ds / Γ(max(ν, 1)), where ν and `log_rate` = log S broadcast.
-
-    If φ(s) = E θ^s, this is E[θ^ν exp(−Sθ)] S^ν / Γ(max(ν, 1)). Under that weight θ has the mean (ν − mean) / S
-    and the variance (ν − mean + variance) / S².
-    """
-    nu, log_rate = as_real(nu, "nu"), as_real(log_rate, "log_rate")
-    lower, upper = product.strip
-    require(lower < upper, "The transform needs a strip between its left and right poles", lower=lower, upper=upper)
-    require((nu > lower) & (nu < 1e15), f"The integral needs {lower:.15g} < nu < 1e15", nu=nu)
-    require(np.isfinite(log_rate), "The integral needs a finite log rate", log_rate=log_rate)
-    shape = common_shape(shape_of(nu), shape_of(log_rate))
-    offsets, log_z = flatten(nu, shape), -flatten(log_rate, shape) - product.log_scale
-    results = _integrate((*product.factors, Factor(0.0, -1.0)), Gap(lower, upper), log_z, offsets)
-    results[LOG_ABS] += product.log_constant
-    failed = ~_meets(results, _REQUIRED)
-    for offset in set(offsets[failed].tolist()):
-        chosen = failed & (offsets == offset)
-        whole = GammaProduct((*product.factors, Factor(offset, -1.0)))
-        results[:, chosen] = _best_of_paths(whole, log_z[chosen])
-        results[LOG_ABS, chosen] += product.log_constant
-    return _checked(results, -log_rate, shape)
+    return checked(results.reshape(ROWS, *log_z.shape), log_z=log_z)

@@ -17,7 +17,7 @@ Points = NDArray[np.complex128]
 
 NEGLIGIBLE = 42.0
 """A part of the path this far below its peak, in log units, is not integrated."""
-LARGEST_LOG = 700.0
+_LARGEST_LOG = 680.0
 _PANEL_CHANGE = 14.0  # How much the log integrand may change along a segment that one Gauss rule should resolve.
 _HEADINGS = np.exp(1j * np.radians([0, 20, 40, 60, 75, 90, 105, 120, 140, 160, 180]))
 
@@ -48,9 +48,10 @@ def find_crossing(f: Integrand) -> tuple[float, float]:
     out to represent is returned as an infinity.
     """
     smoothing = 0.0
-    for i in range(len(f.factors)):
-        smoothing += 1.0 / (abs(f.factors[i, 1]) * len(f.factors))
-    low, high, y, stride = -LARGEST_LOG, LARGEST_LOG, 0.0, 2.0
+    for table in (f.factors, f.ratios):
+        for i in range(len(table)):
+            smoothing += 1.0 / (abs(table[i, 1]) * (len(f.factors) + len(f.ratios)))
+    low, high, y, stride = -_LARGEST_LOG, _LARGEST_LOG, 0.0, 2.0
     crossing = width = math.nan
     for _ in range(100):
         crossing, stretch = _point_in_gap(f, y)
@@ -58,7 +59,7 @@ def find_crossing(f: Integrand) -> tuple[float, float]:
         slope, curvature = derivatives(f, complex(crossing, min(0.4 * room, smoothing)))
         width = min(room, 1.0 / math.sqrt(abs(curvature)))
         step = -slope.real / (curvature.real * stretch)
-        if abs(slope.real) * width < 0.1 or abs(step) < 1e-11 or high - low < 1e-11:
+        if slope.real**2 < 0.01 * abs(curvature) or abs(step) < 1e-11 or high - low < 1e-11:
             break
         if slope.real > 0.0:
             high = y
@@ -67,7 +68,7 @@ def find_crossing(f: Integrand) -> tuple[float, float]:
         if not (curvature.real > 0.0 and abs(step) < stride):
             step, stride = math.copysign(stride, -slope.real), 3.0 * stride
         y = y + step if low < y + step < high else 0.5 * (low + high)
-    if abs(y) > LARGEST_LOG - 1e-6 and abs(crossing) > 1e300:
+    if abs(y) > _LARGEST_LOG - 1e-6 and abs(crossing) > 1e290:
         return crossing * math.inf, math.inf
     return crossing, width
 
@@ -121,6 +122,8 @@ def trace(f: Integrand, crossing: float, width: float, points: Points, masses: N
     steps, until nothing beyond it can matter. If it does not get that far the count is zero.
     """
     way_out = _way_out(f)
+    # With a* < 0 the integrand grows with height, so a climb stays level.
+    uphill = way_out if f.decay >= 0.0 else complex(math.copysign(1.0, way_out.real), 0.0)
     offset = target = complex(0.0, 1.5 * width)
     peak = -math.inf
     points[0] = 0j
@@ -139,7 +142,7 @@ def trace(f: Integrand, crossing: float, width: float, points: Points, masses: N
         length = min(1.5 * _clearance(f, s), math.sqrt((12.0 + slack) / abs(curvature)))
 
         if offset == target and slack > 0.0 and (way_out * slope).real < 0.0:
-            if abs(s) > f.far and s.imag > 1.0:
+            if abs(s) > f.horizon and s.imag > 1.0:
                 return count + 1
             offset = target = offset + length * way_out
             continue
@@ -151,7 +154,7 @@ def trace(f: Integrand, crossing: float, width: float, points: Points, masses: N
                 offset = target = offset + length * heading
                 continue
             saddle = _saddle_above(f, s)
-            target = offset + length * way_out if saddle == s else saddle - crossing
+            target = offset + length * uphill if saddle == s else saddle - crossing
         remaining = abs(target - offset)
         length = min(length, (_PANEL_CHANGE + 0.5 * slack) / abs(slope))
         offset = target if remaining < 1.2 * length else offset + (target - offset) * (length / remaining)

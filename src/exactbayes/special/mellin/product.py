@@ -10,16 +10,15 @@ from functools import cached_property
 from itertools import zip_longest
 
 from exactbayes.errors import require
+from exactbayes.special.gamma import log_pochhammer
 from exactbayes.special.mellin.poles import LEFT, RIGHT, Factor, Factors, innermost_pole
 
 
 def _log_gamma_step(u: float, step: float) -> float:
     """log Γ(u + step) − log Γ(u) for positive arguments, without the rounding of either term."""
-    v = u + step
-    if min(u, v) < 100:
-        return math.lgamma(v) - math.lgamma(u)
-    series = [(1 / 12 - (1 / 360 - 1 / (1260 * w * w)) / (w * w)) / w for w in (u, v)]
-    return (v - 0.5) * math.log1p(step / u) + step * (math.log(u) - 1) + series[1] - series[0]
+    if u < 100:
+        return math.lgamma(u + step) - math.lgamma(u)
+    return float(log_pochhammer(u, step))
 
 
 def _log_rebase(offset: float, step: float) -> float:

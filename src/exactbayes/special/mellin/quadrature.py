@@ -12,16 +12,19 @@ from numpy.polynomial import legendre
 
 from exactbayes.numerics.arrays import Floats
 from exactbayes.numerics.jit import compiled, kernel
-from exactbayes.special.mellin.integrand import ROUNDING, Integrand, centred, log_value, size
+from exactbayes.special.mellin.integrand import ROUNDING, Integrand, centred, derivatives, log_value, size
 from exactbayes.special.mellin.path import NEGLIGIBLE, Points, find_crossing, loop_around, trace
 
-LOG_ABS, SIGN, ERROR, MEAN, VARIANCE = range(5)
-"""The rows of the results. ERROR is relative, and MEAN and VARIANCE are those of s under the integrand."""
+ROWS = 7
+LOG_ABS, SIGN, ERROR, CANCELLATION, MEAN, VARIANCE, MOMENT_ERROR = range(ROWS)
+"""The rows of the results. ERROR is relative, and CANCELLATION is the integrand's peak over the integral. MEAN and
+VARIANCE are those of s under the integrand, and MOMENT_ERROR bounds the absolute error of both."""
 
 _TERMS = 30
 _MAX_CORNERS = 4000
 _MAX_PANELS = 200
 _SHARED_ERROR = 5e-13
+_INVERSES = np.append(0.0, 1.0 / np.arange(1, _TERMS + 1))
 
 _NODES, _WEIGHTS = legendre.leggauss(20)
 # The last two Legendre coefficients that the nodes resolve. The rule's error is about the square of their size.
@@ -101,10 +104,25 @@ def _add_segment(
 @compiled
 def _is_gaussian(f: Integrand, crossing: float) -> bool:
     """Whether the saddle is real and so far out that Laplace's approximation gives every digit of the logarithm."""
-    for i in range(len(f.factors)):
-        if f.factors[i, 1] * crossing < 0.0 or abs(f.excess * crossing) < 1e8 * f.far * max(1.0, abs(f.factors[i, 1])):
-            return False
+    for table in (f.factors, f.ratios):
+        for i in range(len(table)):
+            slope = table[i, 1]
+            if slope * crossing < 0.0 or not abs(f.excess * crossing) > 1e8 * f.horizon * max(1.0, abs(slope)):
+                return False
     return True
+
+
+@compiled
+def _laplace(f: Integrand, crossing: float, scale_error: float, work: Workspace) -> Expansion:
+    work.moments[0], work.moments[2], work.errors[2] = 1.0, -1.0, 0.01
+    if math.isinf(crossing):
+        log_scale = -math.exp((f.log_z - f.log_radius) / f.excess + math.log(abs(f.excess)))
+        return Expansion(f.log_z, crossing, math.inf, log_scale, 0.0, 0.0, 3)
+    slope, curvature = derivatives(f, complex(crossing, 1.0))
+    width = 1.0 / math.sqrt(curvature.real)
+    miss = slope.real * width  # From the saddle to the crossing, in widths. Very far out it is only rounding.
+    log_scale = f.level - 0.5 * miss * miss + math.log(width / math.sqrt(2.0 * math.pi))
+    return Expansion(f.log_z, crossing - miss * width, width, log_scale, scale_error, 0.0, 3)
 
 
 @compiled
@@ -115,11 +133,7 @@ def _expand(f: Integrand, poles: Floats, spacing: float, work: Workspace) -> Exp
     crossing, width = find_crossing(f)
     f, scale_error = centred(f, crossing)
     if _is_gaussian(f, crossing):
-        work.moments[0], work.moments[2] = 1.0, -1.0
-        log_scale = f.level + math.log(width / math.sqrt(2.0 * math.pi))
-        if math.isinf(crossing):
-            log_scale, scale_error = -math.inf, 0.0
-        return Expansion(f.log_z, crossing, width, log_scale, scale_error, 0.0, 3)
+        return _laplace(f, crossing, scale_error, work)
 
     corners = trace(f, crossing, width, work.points, work.masses)
     if corners == 0:
@@ -152,49 +166,67 @@ def _expand(f: Integrand, poles: Floats, spacing: float, work: Workspace) -> Exp
 
 
 @compiled
+def _moment(at: Expansion, work: Workspace, order: int, distance: float) -> tuple[float, float]:
+    """One moment at `distance` from the centre in log z, by its Taylor series, and a bound on its error."""
+    value, error = work.moments[order], work.errors[order]
+    if distance == 0.0:
+        return value, error
+    weight, ratio = 1.0, -distance * at.width
+    for k in range(order + 1, at.terms):
+        weight *= ratio * _INVERSES[k - order]
+        value += weight * work.moments[k]
+        error += abs(weight) * work.errors[k]
+    return value, error + 2.0 * abs(weight * ratio) * _INVERSES[at.terms - order] * work.errors[at.terms]
+
+
+@compiled
 def _read(at: Expansion, work: Workspace, log_z: float, results: Floats, column: int) -> bool:
     """Write the value at `log_z`, and say whether it is about as good as one from a path of its own."""
     distance = log_z - at.log_z
     if abs(distance) > at.reach:
         return False
-    value, first, second, error = work.moments[0], work.moments[1], work.moments[2], work.errors[0]
-    weight, drift = 1.0, 0.0
-    if distance != 0.0:
-        drift, ratio = at.crossing * distance, -distance * at.width
-        for k in range(1, at.terms):
-            weight *= ratio / k
-            value += weight * work.moments[k]
-            error += abs(weight) * work.errors[k]
-            if k + 2 < at.terms:
-                first += weight * work.moments[k + 1]
-                second += weight * work.moments[k + 2]
-        error += 2.0 * abs(weight * ratio) / at.terms * work.errors[at.terms]
-    mean = first / value
+    value, error = _moment(at, work, np.intp(0), distance)
+    first, _ = _moment(at, work, np.intp(1), distance)
+    second, second_error = _moment(at, work, np.intp(2), distance)
+    mean, square, drift = first / value, second / value, at.crossing * distance if distance else 0.0
+    # Once the sum has lost its leading digits, even the size of the logarithm is unknown.
+    is_sound = error < 0.01 * abs(value)
     results[LOG_ABS, column] = at.log_scale - drift + math.log(abs(value))
     results[SIGN, column] = math.copysign(1.0, value)
-    # Once the sum has lost its leading digit, even the size of the logarithm is unknown.
-    is_sound = error < 0.01 * abs(value)
     results[ERROR, column] = error / abs(value) + at.scale_error + ROUNDING * abs(drift) if is_sound else math.inf
+    results[CANCELLATION, column] = 1.0 / abs(value) if is_sound else math.inf
     results[MEAN, column] = at.crossing + at.width * mean
-    results[VARIANCE, column] = at.width**2 * (second / value - mean * mean)
-    return is_sound and error < max(_SHARED_ERROR * abs(value), 3.0 * work.errors[0])
+    results[VARIANCE, column] = at.width**2 * (square - mean * mean)
+    moment_error = (second_error + error * (1.0 + abs(square))) / abs(value)
+    results[MOMENT_ERROR, column] = moment_error * max(at.width, at.width**2) + ROUNDING * abs(at.crossing)
+    allowed = _SHARED_ERROR * (abs(value) + abs(second))
+    is_precise = error < max(_SHARED_ERROR * abs(value), 3.0 * work.errors[0])
+    return is_sound and is_precise and second_error < max(allowed, 3.0 * work.errors[2])
 
 
 @compiled
-def _integrand(factors: Floats, constants: Floats, log_z: float, last_offset: float) -> Integrand:
+def _asymptotic_from(offset: float, slope: float) -> float:
+    return (4.0 * abs(offset) + 10.0) / abs(slope)
+
+
+@compiled
+def _integrand(factors: Floats, ratios: Floats, constants: Floats, log_z: float, last_offset: float) -> Integrand:
     lower, upper, excess, decay, log_radius = constants[0], constants[1], constants[2], constants[3], constants[4]
     if not math.isnan(last_offset):
         factors[-1, 0] = last_offset
         upper = min(upper, last_offset)
     far = 0.0
     for i in range(len(factors)):
-        far = max(far, (4.0 * abs(factors[i, 0]) + 10.0) / abs(factors[i, 1]))
-    return Integrand(factors, log_z, lower, upper, excess, decay, log_radius, far, 0.0, 0.0)
+        far = max(far, _asymptotic_from(factors[i, 0], factors[i, 1]))
+    horizon = far
+    for i in range(len(ratios)):
+        horizon = max(horizon, _asymptotic_from(abs(ratios[i, 0]) + abs(ratios[i, 2]), ratios[i, 1]))
+    return Integrand(factors, ratios, log_z, lower, upper, excess, decay, log_radius, far, horizon, 0.0, 0.0)
 
 
 @kernel
 def integrate(
-    factors: Floats, constants: Floats, poles: Floats, log_z: Floats, offsets: Floats, results: Floats
+    factors: Floats, ratios: Floats, constants: Floats, poles: Floats, log_z: Floats, offsets: Floats, results: Floats
 ) -> None:
     """Fill a column of `results` for each of the ascending `log_z`.
 
@@ -220,7 +252,7 @@ def integrate(
                 end += 1
         centre = min(log_z[i] + lead, log_z[end - 1])
         spacing = log_z[i + 1] - log_z[i] if i + 1 < end else math.inf
-        at = _expand(_integrand(factors, constants, centre, offsets[i]), poles, spacing, work)
+        at = _expand(_integrand(factors, ratios, constants, centre, offsets[i]), poles, spacing, work)
         first = i
         while i < end and (_read(at, work, log_z[i], results, i) or log_z[i] == centre):
             i += 1
