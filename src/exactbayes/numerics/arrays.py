@@ -1,12 +1,14 @@
 """Array types, and the conversions at the public boundary."""
 
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactbayes.errors import DomainError
 
+Function = TypeVar("Function", bound=Callable[..., Any])
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 Shape: TypeAlias = tuple[int, ...]
@@ -56,3 +58,24 @@ def flatten(value: Real, shape: Shape) -> Floats:
     filled = np.empty(shape)
     filled[...] = value
     return filled.reshape(-1)
+
+
+def everywhere(condition: Any) -> bool:
+    """`condition.all()`, without its overhead on a scalar."""
+    return bool(condition.all() if isinstance(condition, np.ndarray) else condition)
+
+
+def anywhere(condition: Any) -> bool:
+    return bool(condition.any() if isinstance(condition, np.ndarray) else condition)
+
+
+def choose(condition: Any, if_true: Real, if_false: Real) -> Real:
+    """`np.where`, which on a scalar condition just picks one argument, without broadcasting it."""
+    if isinstance(condition, np.ndarray):
+        return np.where(condition, if_true, if_false)
+    return if_true if condition else if_false
+
+
+def quiet(function: Function) -> Function:
+    """For public entry points. Beneath them, logarithms of zero and masked-out NaNs are routine and do not warn."""
+    return np.errstate(all="ignore")(function)

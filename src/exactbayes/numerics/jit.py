@@ -1,11 +1,10 @@
 """How this package compiles: `kernel` for entry points, `compiled` for what they call."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import cast
 
 import numba
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from exactbayes.numerics.arrays import Function
 
 # Fused multiply-add is the only liberty taken with IEEE arithmetic: kernels report failure as NaN.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
@@ -24,3 +23,22 @@ def compiled(function: Function) -> Function:
 def reduction(function: Function) -> Function:
     """Like `compiled`, but sums may be reordered, so that their loops use vector instructions."""
     return cast(Function, numba.njit(**(_OPTIONS | {"fastmath": {"contract", "reassoc", "nsz"}}))(function))
+
+
+def borrowing(function: Function) -> Function:
+    """Like `compiled`, for a function that allocates nothing. It skips the atomic reference counts of its arrays.
+
+    So if it returns an array, even inside a tuple, its caller must be `borrowing` or a `borrowing_kernel` too.
+    """
+    return cast(Function, numba.njit(_nrt=False, **_OPTIONS)(function))
+
+
+def borrowing_kernel(function: Function) -> Function:
+    """An entry point that allocates nothing."""
+    return cast(Function, numba.njit(cache=True, nogil=True, _nrt=False, **_OPTIONS)(function))
+
+
+def reduction_kernel(function: Function) -> Function:
+    """A `borrowing_kernel` whose sums may be reordered, like those of a `reduction`."""
+    options = _OPTIONS | {"fastmath": {"contract", "reassoc", "nsz"}}
+    return cast(Function, numba.njit(cache=True, nogil=True, _nrt=False, **options)(function))

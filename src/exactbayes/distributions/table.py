@@ -1,0 +1,122 @@
+"""Everything about a continuous law that follows from its density alone, by adaptive quadrature."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from exactbayes.distributions.base import Landmarks, signed, squared_distance
+from exactbayes.distributions.batched import Bound, batch_shape_of, prepare, take
+from exactbayes.numerics.arrays import Floats, Indices, Real
+from exactbayes.numerics.axis import Axis, Points
+from exactbayes.numerics.maximum import polish_maximum
+from exactbayes.numerics.quadrature import Quadrature, Signed, plan, times
+from exactbayes.numerics.roots import solve_increasing
+
+if TYPE_CHECKING:
+    from exactbayes.distributions.continuous import Continuous
+
+
+class Table:
+    """The unnormalised density of `size` laws, given as one flat batch, as a function of the coordinate u."""
+
+    def __init__(self, size: int, law: Continuous) -> None:
+        self.size, self._law = size, law
+        self._landmarks = law._landmarks()
+        self._axis = Axis.over(*law._support(), self._landmarks[0])
+        self._batched = bool(law.batch_shape)
+        if self._batched:
+            prepare(law._values)
+
+    def axis(self, rows: Indices) -> Axis:
+        return take(self._axis, rows) if self._batched else self._axis
+
+    def log_kernel(self, rows: Indices, u: Floats) -> tuple[Points, Real]:
+        at, log_jacobian = self.axis(rows).points(u)
+        return at, take(self._law, rows)._log_kernel(at) + log_jacobian
+
+    @cached_property
+    def _whole(self) -> Quadrature:
+        def integrand(rows: Indices, u: Floats) -> Signed:
+            return self.log_kernel(rows, u)[1], None
+
+        return Quadrature.of(integrand, plan(self.size, self._axis, self._landmarks))
+
+    @cached_property
+    def log_mass(self) -> Floats:
+        return self._whole.log_total()
+
+    def integral(self, function: Callable[[Points], Signed], landmarks: Landmarks) -> Signed:
+        """The integral of the kernel times `function`, on a mesh of its own."""
+
+        def integrand(rows: Indices, u: Floats) -> Signed:
+            at, log_kernel = self.log_kernel(rows, u)
+            log_size, sign = take(function, rows)(at)
+            return times(log_kernel, log_size), sign
+
+        if batch_shape_of(function):
+            prepare(function)
+        # An integrand with landmarks of its own may peak anywhere. One without is a plain function of x.
+        layout = plan(self.size, self._axis, self._landmarks + landmarks, far=bool(landmarks))
+        return Quadrature.of(integrand, layout).total()
+
+    def _average(self, function: Callable[[Points], Signed]) -> Floats:
+        def factor(rows: Indices, u: Floats) -> Signed:
+            return take(function, rows)(self.axis(rows).points(u)[0])
+
+        log_size, sign = self._whole.weighted(factor).total()
+        return sign * np.exp(log_size - self.log_mass)
+
+    def moments(self, function: Callable[[Points], Real]) -> tuple[Floats, Floats]:
+        """The mean and variance of a smooth function, mostly from the density's own nodes."""
+        mean = self._average(Bound(signed, function))
+        return mean, self._average(Bound(squared_distance, function, np.where(np.isfinite(mean), mean, 0.0)))
+
+    def _log_tail_afresh(self, rows: Indices, u: Floats, upper: Floats) -> Floats:
+        def integrand(tails: Indices, nodes: Floats) -> Signed:
+            return self.log_kernel(rows[tails], nodes)[1], None
+
+        bounds = np.where(upper, u, -np.inf), np.where(upper, np.inf, u)
+        layout = plan(len(rows), self.axis(rows), take(self._landmarks, rows), *bounds)
+        return Quadrature.of(integrand, layout).log_total() - self.log_mass[rows]
+
+    def log_tail(self, rows: Indices, at: Points, upper: Floats) -> Floats:
+        u = self.axis(rows).coordinate(at)
+        log_tail = self._whole.log_shares(rows, u, upper)
+        far = np.flatnonzero(np.isnan(log_tail))
+        for part in _parts(far):
+            log_tail[part] = self._log_tail_afresh(rows[part], u[part], upper[part])
+        return log_tail
+
+    def quantile(self, rows: Indices, log_p: Floats, upper: Floats) -> Floats:
+        u, rough = self._whole.locate(rows, log_p, upper)
+        for part in _parts(np.flatnonzero(rough)):
+            u[part] = self._solve_far_quantile(rows[part], log_p[part], upper[part], u[part])
+        return self.axis(rows).points(u)[0].x
+
+    def _solve_far_quantile(self, rows: Indices, log_p: Floats, upper: Floats, start: Floats) -> Floats:
+        def mismatch(which: Indices, u: Floats) -> tuple[Floats, Floats]:
+            log_tail = self._log_tail_afresh(rows[which], u, upper[which])
+            log_density = self.log_kernel(rows[which], u)[1] - self.log_mass[rows[which]]
+            return (log_tail - log_p[which]) * (1 - 2 * upper[which]), np.exp(log_density - log_tail)
+
+        return solve_increasing(mismatch, start)
+
+    def mode(self) -> Floats:
+        def log_density(rows: Indices, u: Floats) -> Floats:
+            return take(self._law, rows)._log_kernel(self.axis(rows).points(u)[0]) + np.zeros_like(u)
+
+        before, u, after = self._whole.highest_node(lambda rows, nodes: -self.axis(rows).points(nodes)[1])
+        inner = np.flatnonzero(np.isfinite(after - before))
+        radius = np.maximum(after - u, u - before)[inner]
+        u = np.where(before == -np.inf, before, np.where(after == np.inf, after, u))
+        u[inner] = polish_maximum(lambda rows, grid: log_density(inner[rows], grid), u[inner], radius)
+        return self._axis.points(u)[0].x
+
+
+def _parts(indices: Indices) -> list[Any]:
+    """Pieces small enough for each to get a mesh of its own."""
+    return [indices[start : start + 1024] for start in range(0, len(indices), 1024)]

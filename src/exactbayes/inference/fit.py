@@ -1,0 +1,112 @@
+"""A model, a prior and data: the posterior, and what follows from it."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from exactbayes.distributions.batched import Batched
+from exactbayes.distributions.summary import Summary
+from exactbayes.errors import DomainError
+from exactbayes.inference.likelihood import Likelihood, Pooled
+from exactbayes.inference.solution import Solution
+from exactbayes.numerics.arrays import Real, as_result, common_shape, quiet
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from exactbayes.inference.model import Model
+
+
+class _PooledDesign:
+    """Keeps a design that varies over pooled observations out of the batch, which has lost that axis."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+
+class Fit(Batched):
+    """The result of `model.fit`. Like its posterior, it is immutable, and `fit[i]` indexes a batch."""
+
+    def __init__(
+        self, model: Model, prior: Any, likelihoods: tuple[Likelihood, ...], solutions: tuple[Solution, ...]
+    ) -> None:
+        design = _PooledDesign(model) if model.batch_shape and isinstance(likelihoods[-1], Pooled) else model
+        self._store({"_model": design, "prior": prior, "_likelihoods": likelihoods, "_steps": solutions})
+
+    @property
+    def model(self) -> Model:
+        design = self._values[0]
+        return design.model if isinstance(design, _PooledDesign) else design
+
+    @property
+    def prior(self) -> Any:
+        return self._values[1]
+
+    @property
+    def posterior(self) -> Any:
+        return self._values[3][-1].posterior
+
+    @property
+    def method(self) -> str:
+        """The route that gave the posterior: "mixture", "mellin" or "quadrature"."""
+        return self._values[3][-1].method
+
+    def __repr__(self) -> str:
+        return f"Fit of {self.model!r} under {self.prior!r}, by {self.method}"
+
+    def _result(self, value: Real) -> Real:
+        return as_result(np.full(common_shape(self.batch_shape, np.shape(value)), value))
+
+    @cached_property
+    def _log_relative_evidence(self) -> Real:
+        return sum(step.log_evidence() for step in self._values[3])
+
+    @property
+    @quiet
+    def log_evidence(self) -> Real:
+        """log ∫ prior × density of the data."""
+        return self._result(self._log_relative_evidence + sum(part.log_constant() for part in self._values[2]))
+
+    @quiet
+    def log_bayes_factor(self, **null: Real) -> Real:
+        """The evidence for the prior against a point null, as in `log_bayes_factor(nc=0)`."""
+        if not self.prior.proper:
+            raise DomainError(f"A Bayes factor needs a proper prior: {self.prior!r} has an arbitrary constant.")
+        at = self.model._points(null)
+        return self._result(self._log_relative_evidence - sum(part(*at) for part in self._values[2]))
+
+    def _compatible(self, model: Model | None) -> Model:
+        if model is None:
+            if isinstance(self._values[0], _PooledDesign):
+                raise DomainError("The pooled data have several designs; pass the model of the new data.")
+            return self.model
+        if getattr(model, "parameter_names", None) != self.model.parameter_names:
+            names = ", ".join(self.model.parameter_names)
+            raise DomainError(f"The new data need a model with the same parameters ({names}), got {model!r}.")
+        return model
+
+    @quiet
+    def predictive(self, model: Model | None = None) -> Any:
+        """The law of new data, under the same design or that of `model`."""
+        return self._compatible(model)._predictive(self.posterior, self._values[3][-1].conjugacy)
+
+    @quiet
+    def update(self, x: Any, model: Model | None = None, *, pool: bool = False, **options: Any) -> Fit:
+        """The fit with more data, from the same design or that of `model`."""
+        model = self._compatible(model)
+        likelihood = model._likelihood(model._observe(x, **options), pool)
+        _, prior, likelihoods, steps = self._values
+        return Fit(model, prior, (*likelihoods, likelihood), (*steps, model._solve(likelihood, self.posterior, None)))
+
+    def summary(self, level: float = 0.95) -> Summary:
+        """The posterior mean, standard deviation, median and central interval."""
+        return self.posterior.summary(level)
+
+    def plot(self, ax: Axes | None = None) -> Any:
+        """The prior, the posterior and the predictive."""
+        from exactbayes.report.plots import plot_fit
+
+        return plot_fit(self, ax)
