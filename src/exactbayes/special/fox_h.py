@@ -9,6 +9,7 @@ from exactbayes.errors import DomainError, require
 from exactbayes.numerics.arrays import Real, as_real, as_result
 from exactbayes.special.mellin import GammaProduct, Inverse, inverse_mellin
 from exactbayes.special.mellin.integrand import ROUNDING
+from exactbayes.special.mellin.poles import Factors
 from exactbayes.special.mellin.product import log_base_terms
 
 Pairs = Sequence[tuple[float, float]]
@@ -27,7 +28,7 @@ def _row(pairs: Pairs, name: str) -> Pairs:
 
 
 def _order(order: int, name: str, row: Pairs, row_name: str) -> int:
-    if np.ndim(order) or order not in range(len(row) + 1):
+    if not isinstance(order, int | float | np.number) or order not in range(len(row) + 1):
         raise DomainError(f"{name} must be a whole number from 0 to len({row_name}) = {len(row)}, got {order!r:.60}.")
     return int(order)
 
@@ -45,12 +46,17 @@ def foxh_transform(m: int, n: int, a: Pairs, b: Pairs) -> GammaProduct:
     return _transform(_order(m, "m", b, "b"), _order(n, "n", a, "a"), a, b)
 
 
+@lru_cache(maxsize=256)
+def _constant_error(factors: Factors) -> float:
+    """The rounding of `log_constant`, which matters when huge gamma functions nearly cancel."""
+    return 2 * ROUNDING * sum(map(abs, log_base_terms(factors)))
+
+
 def _evaluate(m: int, n: int, a: Pairs, b: Pairs, z: Real) -> Inverse:
     transform = foxh_transform(m, n, a, b)
     z = as_real(z, "z")
     require((z > 0) & (z < np.inf), "The H-function needs a finite z > 0", z=z)
-    constant_error = 2 * ROUNDING * sum(map(abs, log_base_terms(transform.factors)))
-    return inverse_mellin(transform, np.log(z), constant_error)
+    return inverse_mellin(transform, np.log(z), _constant_error(transform.factors))
 
 
 def log_foxh(m: int, n: int, a: Pairs, b: Pairs, z: Real, *, return_sign: bool = False) -> Real:

@@ -40,7 +40,7 @@ def _tables(factors: Factors) -> tuple[Floats, Floats, float]:
     for top in factors:
         partners = [f for f in alone if top.power > 0 > f.power and f.slope == top.slope]
         if partners:
-            bottom = min(partners, key=lambda f: abs(f.offset - top.offset))  # noqa: B023
+            bottom = min(partners, key=lambda f: abs(f.offset - top.offset))
             # A ratio's rounding grows with the gap; that of its parts grows as the offset over the gap's root.
             if abs(bottom.offset - top.offset) <= max(200.0, abs(top.offset) ** (2 / 3)):
                 alone.remove(top)
@@ -59,24 +59,25 @@ def along_path(factors: Factors, gap: Gap, log_z: Floats, nu: Floats | None = No
         alone = np.vstack((alone, factors[-1]))
     constants = np.array((gap.lower, gap.upper, *growth(factors)))
     misplaced = np.array(gap.misplaced, dtype=np.float64).reshape(-1, 2)
+    offsets = np.full(log_z.size, np.nan) if nu is None else nu
+
+    def run(points: Floats, last_offsets: Floats) -> Floats:
+        block = np.empty((ROWS, points.size))
+        integrate(alone.copy(), ratios, constants, misplaced, points, last_offsets, block)
+        block[LOG_ABS] += log_constant
+        return block
+
+    if log_z.size == 1:
+        return run(log_z.copy(), offsets.copy())
     order = log_z.argsort() if nu is None else np.lexsort((log_z, nu))
     results = np.empty((ROWS, log_z.size))
-
-    def work(part: slice) -> None:
-        chosen = order[part]
-        block = np.empty((ROWS, chosen.size))
-        offsets = np.full(chosen.size, np.nan) if nu is None else nu[chosen]
-        integrate(alone.copy(), ratios, constants, misplaced, log_z[chosen], offsets, block)
-        results[:, chosen] = block
-
-    map_chunks(work, log_z.size, _CHUNK)
-    results[LOG_ABS] += log_constant
+    results[:, order] = np.hstack(map_chunks(lambda i: run(log_z[order[i]], offsets[order[i]]), log_z.size, _CHUNK))
     return results
 
 
 def is_accurate(results: Floats) -> Real:
     """Nine digits of the value or, where that is far outside the range of floats, of its logarithm."""
-    return results[ERROR] < TOLERANCE * np.maximum(1.0, np.abs(results[LOG_ABS]) - 1000.0)
+    return results[ERROR] < TOLERANCE * np.maximum(1.0, abs(results[LOG_ABS]) - 1000.0)
 
 
 def _is_improvable(results: Floats, goal: float) -> Real:
@@ -145,7 +146,7 @@ def inverse_mellin(product: GammaProduct, log_z: Real, constant_error: float = 0
     `constant_error` is the uncertainty of `product.log_constant`, which counts against the nine digits.
     """
     log_z = as_real(log_z, "log_z")
-    require(np.isfinite(log_z), "The inverse Mellin transform needs a finite log z", log_z=log_z)
+    require(abs(log_z) < math.inf, "The inverse Mellin transform needs a finite log z", log_z=log_z)
     points = log_z.reshape(-1)
     if product.log_support == (-math.inf, math.inf):
         results = best_of_paths(product, points - product.log_scale)
@@ -155,6 +156,7 @@ def inverse_mellin(product: GammaProduct, log_z: Real, constant_error: float = 0
         inside = ~_vanishes(product, points)
         if inside.any():
             results[:, inside] = best_of_paths(product, points[inside] - product.log_scale)
+    results = results.reshape(ROWS, *log_z.shape)
     results[LOG_ABS] += product.log_constant
     results[ERROR] += constant_error
-    return checked(results.reshape(ROWS, *log_z.shape), log_z=log_z)
+    return checked(results, log_z=log_z)

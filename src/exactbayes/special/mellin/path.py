@@ -53,6 +53,7 @@ def find_crossing(f: Integrand) -> tuple[float, float]:
             smoothing += 1.0 / (abs(table[i, 1]) * (len(f.factors) + len(f.ratios)))
     low, high, y, stride = -_LARGEST_LOG, _LARGEST_LOG, 0.0, 2.0
     crossing = width = math.nan
+    previous = math.inf
     for _ in range(100):
         crossing, stretch = _point_in_gap(f, y)
         room = _clearance(f, complex(crossing, 0.0))
@@ -65,7 +66,9 @@ def find_crossing(f: Integrand) -> tuple[float, float]:
             high = y
         else:
             low = y
-        if not (curvature.real > 0.0 and abs(step) < stride):
+        # Along a power law Newton's steps keep one length, and growing strides are quicker.
+        is_converging, previous = abs(step) < min(stride, 0.9 * previous), abs(step)
+        if not (is_converging and curvature.real > 0.0):
             step, stride = math.copysign(stride, -slope.real), 3.0 * stride
         y = y + step if low < y + step < high else 0.5 * (low + high)
     if abs(y) > _LARGEST_LOG - 1e-6 and abs(crossing) > 1e290:

@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import zip_longest
 
 from exactbayes.errors import require
@@ -46,6 +46,7 @@ def _net(terms: list[float]) -> float:
     return total if abs(total) > 4e-16 * sum(map(abs, terms)) else 0.0
 
 
+@lru_cache(maxsize=256)
 def growth(factors: Factors) -> tuple[float, float, float]:
     """Δ, a* and log δ: far out, log φ(s) is Δ s (log s − 1) + s log δ + iπ (a* − Δ) s / 2 to leading order."""
     return (

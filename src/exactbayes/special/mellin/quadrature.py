@@ -121,7 +121,8 @@ def _laplace(f: Integrand, crossing: float, scale_error: float, work: Workspace)
     slope, curvature = derivatives(f, complex(crossing, 1.0))
     width = 1.0 / math.sqrt(curvature.real)
     miss = slope.real * width  # From the saddle to the crossing, in widths. Very far out it is only rounding.
-    log_scale = f.level - 0.5 * miss * miss + math.log(width / math.sqrt(2.0 * math.pi))
+    log_peak = f.level + log_value(f, crossing, 1j)[0].real - 0.5 * miss * miss
+    log_scale = log_peak + math.log(width / math.sqrt(2.0 * math.pi))
     return Expansion(f.log_z, crossing - miss * width, width, log_scale, scale_error, 0.0, 3)
 
 
