@@ -37,3 +37,9 @@ def call_form(name: str, function: object) -> str:
     assert callable(function)
     parameters = inspect.signature(function).parameters.values()
     return f"{name}({', '.join(str(each.replace(annotation=each.empty)) for each in parameters)})"
+
+
+def constructors(family: type) -> dict[str, object]:
+    """The class methods that `family` itself declares, such as "NormalMixture.student"."""
+    names = [name for name, member in vars(family).items() if isinstance(member, classmethod) and name[0] != "_"]
+    return {f"{family.__name__}.{name}": getattr(family, name) for name in names}

@@ -14,10 +14,13 @@ def to_numbers(cells: pl.Series, *, whole: bool = False) -> tuple[Floats, Status
     if cells.dtype == pl.String:
         cells = cells.str.strip_chars().replace("", None)
     status.refuse(cells.is_null().to_numpy(), f"{cells.name} is empty")
+    two_ways = f"{cells.name} can be read in two ways; write it as 1250 or as 1.25"
     numbers = cells.cast(pl.Float64, strict=False)
     if cells.dtype == pl.String and numbers.null_count() > cells.null_count():
         numbers, undecided = _read_notations(cells, numbers, whole)
-        status.refuse(undecided.to_numpy(), f"{cells.name} can be read in two ways; write it as 1250 or as 1.25")
+        status.refuse(undecided.to_numpy(), two_ways)
+    if cells.dtype == pl.String and whole:
+        status.refuse(cells.str.contains(r"^[1-9]\d{0,2}\.\d{3}$").fill_null(False).to_numpy(), two_ways)
     values = numbers.to_numpy()
     status.refuse(~np.isfinite(values), f"{cells.name} is not a number")
     if whole:

@@ -10,13 +10,14 @@ import inspect
 import math
 import operator
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from exactbayes.errors import DomainError
 from exactbayes.inputs import catalogue
 from exactbayes.inputs.catalogue import Kind
 from exactbayes.inputs.numerals import MINUS_SIGNS
+from exactbayes.numerics.arrays import Real, as_real
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 40
@@ -53,9 +54,17 @@ def parse_prior(text: str) -> Any:
     return prior
 
 
-def parse_numbers(text: str) -> Any:
-    """A number, or nested lists of them."""
-    return _parse(text, "law")
+def parse_data(words: Sequence[str]) -> Real:
+    """Numbers typed one after another, or as a list in brackets."""
+    data = []
+    for word in words:
+        if "," in word and not word.lstrip().startswith(("[", "(")):
+            raise DomainError(f"{word!r:.80} can be read in two ways. Use a decimal point, and spaces between numbers.")
+        try:
+            data.append(as_real(_parse(word, "law"), "data"))
+        except DomainError:
+            raise DomainError(f"{word!r:.80} is not a number, a list of numbers or the name of a file.") from None
+    return as_real(data[0] if len(data) == 1 else data, "The data")
 
 
 def _parse(text: str, kind: Kind) -> Any:

@@ -57,7 +57,7 @@ def _read_delimited(text: str, column: str) -> pl.DataFrame:
         grid = pl.read_csv(body.encode(), has_header=False, separator=separator, infer_schema=False)
     except pl.exceptions.PolarsError:
         raise DomainError(_malformed_line(body, separator, skipped)) from None
-    return _with_header(grid)
+    return _named(grid.slice(1), grid.row(0))
 
 
 def _separator(header: str) -> str:
@@ -95,11 +95,12 @@ def _read_workbook(path: Path, column: str, sheet: str | None) -> pl.DataFrame:
         workbook = fastexcel.read_excel(path)
         if sheet is not None and sheet not in workbook.sheet_names:
             raise DomainError(f"{path} has no sheet {sheet!r}. Its sheets are {', '.join(workbook.sheet_names)}.")
-        cells = workbook.load_sheet(sheet or 0, header_row=None, dtypes="string").to_polars()
+        cells = workbook.load_sheet(
+            sheet or 0, header_row=None, skip_rows=0, n_rows=_TITLE_LINES, dtypes="string"
+        ).to_polars()
         if cells.is_empty():
             raise DomainError(f"The sheet is empty. Choose one of {', '.join(workbook.sheet_names)} with --sheet.")
-        top = _header_position(cells.head(_TITLE_LINES).iter_rows(), column)
-        # As text, numbers are rounded to nine decimals: read the body again with its own types.
+        top = _header_position(cells.iter_rows(), column)
         body = workbook.load_sheet(sheet or 0, header_row=None, skip_rows=top + 1, schema_sample_rows=None).to_polars()
     except fastexcel.FastExcelError as error:
         raise DomainError(f"Cannot read {path} as a workbook: {str(error).splitlines()[0]}.") from None
@@ -120,15 +121,13 @@ def _header_position(rows: Iterable[Sequence[str | None]], column: str) -> int:
     return next((position for position in filled if folded(column) in names[position]), filled[0] if filled else 0)
 
 
-def _with_header(grid: pl.DataFrame) -> pl.DataFrame:
-    return _named(grid.slice(1), grid.row(0))
-
-
 def _named(body: pl.DataFrame, header: Sequence[str | None]) -> pl.DataFrame:
     """`body` under `header`, without its empty rows and without columns that have neither name nor content."""
     columns: dict[str, pl.Series] = {}
     for position, (name, cells) in enumerate(zip(header, body, strict=True), start=1):
         if name or cells.null_count() < len(cells):
-            columns[unused_name(name or f"column_{position}", columns, "_again")] = cells
+            # A repeated name gets its position, so that neither column is taken for the other.
+            label = name if name and header.count(name) == 1 else f"{name or 'column'}_{position}"
+            columns[unused_name(label, columns, "_")] = cells
     blank = pl.all().cast(pl.String).str.strip_chars().fill_null("") == ""
     return pl.DataFrame(columns).filter(~pl.all_horizontal(blank)) if columns else pl.DataFrame()

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from exactbayes.inputs.grammar import Layout, Numeral, UnreadableError, layout
 from exactbayes.inputs.numerals import MINUS_SIGNS
 from exactbayes.inputs.status import Status
-from exactbayes.numerics.arrays import Floats, Indices
+from exactbayes.numerics.arrays import Floats, Indices, Real
 
 Bytes = NDArray[np.uint8]
 
@@ -115,7 +115,7 @@ def _fill(parsed: Statistics, rows: Indices, found: Layout, characters: Bytes, s
     for name, numeral in found.numerals.items():
         number, rounding = _convert(numeral, characters, starts)
         if name == "p":
-            bounds = {"=": (number - rounding, number + rounding), "<": (0, number), ">": (number, 1)}
+            bounds: dict[str, Real] = {"=": (number - rounding, number + rounding), "<": (0, number), ">": (number, 1)}
             parsed.p_lower[rows], parsed.p_upper[rows] = np.clip(np.broadcast_arrays(*bounds[found.p_relation]), 0, 1)
         else:
             getattr(parsed, name)[rows] = number
@@ -140,7 +140,7 @@ def _convert(numeral: Numeral, characters: Bytes, starts: Indices) -> tuple[Floa
 
 def _check_ranges(parsed: Statistics) -> None:
     test, value, refuse = parsed.test, parsed.value, parsed.status.refuse
-    refuse(np.isinf([value, parsed.df1, parsed.df2, parsed.n]).any(axis=0), "a number is too large")
+    refuse(np.isinf(value) | np.isinf(parsed.df1) | np.isinf(parsed.df2) | np.isinf(parsed.n), "a number is too large")
     refuse((parsed.df1 <= 0) | (parsed.df2 <= 0), "degrees of freedom must be positive")
     refuse(parsed.n <= 0, "N must be positive")
     refuse(((test == "F") | (test == "chi2")) & (value < 0), "an F or χ² cannot be negative")

@@ -1,0 +1,3 @@
+from exactbayes.cli import main
+
+main()

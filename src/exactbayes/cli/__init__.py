@@ -1,0 +1,34 @@
+"""Arguments in, text out. A command imports its workflow when it runs, so that `--help` is quick."""
+
+import io
+import sys
+
+import typer
+
+from exactbayes.cli import catalogue, effect, fit
+from exactbayes.cli.running import say
+from exactbayes.errors import ConvergenceError, DomainError
+
+app = typer.Typer(
+    help="Exact Bayesian posteriors and predictions, without MCMC.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+app.command("effect")(effect.command)
+# Without this setting, a negative number would be taken for an option.
+app.command("fit", context_settings={"ignore_unknown_options": True})(fit.command)
+app.command("list")(catalogue.command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # A console may have no χ.
+    try:
+        app(prog_name="exactbayes")
+    except (DomainError, ConvergenceError, OSError) as error:
+        say(f"Error: {error}")
+        sys.exit(1)

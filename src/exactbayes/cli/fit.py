@@ -1,0 +1,50 @@
+"""`exactbayes fit`."""
+
+from functools import partial
+from typing import Annotated
+
+from typer import Argument, Option
+
+from exactbayes.cli.options import Encoding, Level, Output, Printed, Sheet
+from exactbayes.cli.running import run
+
+_PRIOR = 'A law, as in "Beta(3, 5)", or one for each parameter: "{rate1: Gamma(2, 1), rate2: Gamma(3, 1)}".'
+_COLUMN = "The table's column of data. Repeat it for the coordinates of a pair or vector."
+
+
+def command(
+    model: Annotated[str, Argument(metavar="MODEL", help="See `exactbayes list`.")],
+    data: Annotated[list[str], Argument(metavar="DATA...", help="Numbers, a list in brackets, or a table file.")],
+    prior: Annotated[str, Option(metavar="LAW", help=_PRIOR)],
+    column: Annotated[list[str] | None, Option(metavar="NAME", help=_COLUMN)] = None,
+    censored_column: Annotated[
+        str | None, Option(metavar="NAME", help="1 where a value is only a lower bound.")
+    ] = None,
+    pool: Annotated[bool, Option("--pool", help="Treat all observations as evidence on one parameter.")] = False,
+    level: Level = 0.95,
+    printed: Printed = None,
+    output: Output = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+) -> None:
+    """The posterior of any model's parameters under any prior.
+
+    \b
+    exactbayes fit "RSquared(n=27, predictors=2)" 0.25 --prior "Beta(3, 5)"
+    exactbayes fit "NoncentralF(2, 92).per_observation(95)" 4.36 2.1 --pool --prior "Gamma(2, 20)"
+    """
+    from exactbayes.workflows.fit import fit_model
+
+    workflow = partial(
+        fit_model,
+        model,
+        data,
+        prior,
+        columns=column or (),
+        censored_column=censored_column,
+        pool=pool,
+        level=level,
+        encoding=encoding,
+        sheet=sheet,
+    )
+    run(workflow, data[0], printed, output)

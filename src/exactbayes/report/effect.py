@@ -1,0 +1,93 @@
+"""Effect sizes in words and plots."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from exactbayes.report.page import PLOTTED_ROWS, Page, Plot
+from exactbayes.report.text import exponential, number, percent
+from exactbayes.workflows.effect import Effects
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SHOWN = ("effect", "mean", "sd", "median", "lower", "upper", "log_bf10")
+_CLEAR_EVIDENCE = 3
+
+
+def page(result: Effects) -> Page:
+    columns, level = result.columns, percent(result.level)
+    table = {"statistic": result.studies.texts} | {name: columns[name] for name in _SHOWN}
+    if result.single:
+        return Page(
+            title=f"Effect size from {result.studies.texts[0].strip()}",
+            answer=_one_in_words(result),
+            table=table,
+            plots=[Plot(f"Prior and posterior, with the {level} interval shaded.", partial(_draw_one, result))],
+        )
+    remarks = np.where(result.studies.parsed.status.ok, columns["note"], columns["status"])
+    count = min(PLOTTED_ROWS, np.count_nonzero(result.studies.parsed.status.ok))
+    caption = f"Posterior medians and {level} intervals of the first {count} rows that have a result."
+    return Page(
+        title="Effect sizes",
+        answer=_many_in_words(result),
+        table={"row": range(1, len(result) + 1)} | table | {"remark": remarks},
+        plots=[Plot(caption, partial(_draw_many, result))],
+    )
+
+
+def _one_in_words(result: Effects) -> list[str]:
+    sentences = [
+        f"The effect size {result.plan(0).scale.symbol} has a posterior median of {number(result.median)} "
+        f"(mean {number(result.mean)}, sd {number(result.sd)}).",
+        f"If there is an effect, it lies between {number(result.lower)} and {number(result.upper)} "
+        f"with {percent(result.level)} probability.",
+        _evidence_in_words(result.log_bf10),
+    ]
+    return [*sentences, f"Note: {result.note}."] if result.note else sentences
+
+
+def _evidence_in_words(log_bf10: float) -> str:
+    if math.isnan(log_bf10):
+        return "There is no Bayes factor, because the prior is improper."
+    odds = exponential(abs(log_bf10))
+    sides = "with an effect as with none" if log_bf10 >= 0 else "with no effect as with one"
+    return f"Bayes factor BF10 = {exponential(log_bf10)}: this result is {odds} times as likely {sides}."
+
+
+def _many_in_words(result: Effects) -> list[str]:
+    ok, log_bf10 = result.studies.parsed.status.ok, result.columns["log_bf10"]
+    solved = np.count_nonzero(ok)
+    sentences = [f"{solved:,} of {ok.size:,} rows have a result." + ("" if ok.all() else " The others say why not.")]
+    if not np.isnan(log_bf10).all():
+        favour, against = (np.count_nonzero(sign * log_bf10 > math.log(_CLEAR_EVIDENCE)) for sign in (1, -1))
+        sentences.append(
+            f"The Bayes factor favours an effect by more than {_CLEAR_EVIDENCE} to 1 in {favour:,}, favours no effect "
+            f"by as much in {against:,}, and lies between in {solved - favour - against:,}."
+        )
+    sentences.append(f"Lower and upper bound the {percent(result.level)} credible interval, given an effect.")
+    if noted := np.count_nonzero(ok & (result.columns["note"] != "")):
+        sentences.append(f"Rows with a note that is worth reading: {noted:,}.")
+    return sentences
+
+
+def _draw_one(result: Effects, ax: Axes) -> None:
+    from exactbayes.report.plots import draw_update
+
+    fit, scale = result.fit(), result.plan(0).scale
+    prior = scale.of(fit.prior) if fit.prior.proper else None
+    draw_update(ax, prior, scale.of(fit.posterior), scale.symbol, result.level)
+
+
+def _draw_many(result: Effects, ax: Axes) -> None:
+    from exactbayes.report.plots import draw_intervals
+
+    rows = np.flatnonzero(result.studies.parsed.status.ok)[:PLOTTED_ROWS]
+    symbols = [result.plan(row).scale.symbol for row in rows]
+    labels = [f"row {row + 1}: {symbol}" for row, symbol in zip(rows, symbols, strict=True)]
+    draw_intervals(ax, labels, *(result.columns[name][rows] for name in ("lower", "median", "upper")))
+    ax.set_xlabel(", ".join(dict.fromkeys(symbols)))

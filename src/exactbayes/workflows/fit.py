@@ -1,0 +1,135 @@
+"""Any model with any prior, on typed numbers or on columns of a table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from exactbayes.errors import DomainError, require
+from exactbayes.inputs.expressions import parse_data, parse_model, parse_prior
+from exactbayes.inputs.status import OK, Status
+from exactbayes.inputs.tables import Columns, Table, open_table
+from exactbayes.numerics.arrays import Floats, Real
+from exactbayes.workflows.result import Result
+from exactbayes.workflows.rows import SUMMARY, check_level, empty_columns, require_any, solve_rows, summarise
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Posteriors(Result):
+    """Summaries of the posterior of each parameter."""
+
+    presenter = "fit"
+
+    title: str
+    fit: Any
+    """None where the rows of a table were separate problems."""
+    level: float
+
+
+def fit_model(
+    model_text: str,
+    data: Sequence[str],
+    prior_text: str,
+    *,
+    columns: Sequence[str] = (),
+    censored_column: str | None = None,
+    pool: bool = False,
+    level: float = 0.95,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Posteriors:
+    """`data` is typed numbers, or the path of a table with an observation's coordinates in `columns`."""
+    check_level(level)
+    model, prior = parse_model(model_text), parse_prior(prior_text)
+    is_sample = hasattr(model, "fit_statistics")
+    table = open_table(data[0], columns[0] if columns else "", encoding=encoding, sheet=sheet)
+    options: dict[str, Any] = {"pool": True} if pool and not is_sample else {}
+    common: dict[str, Any] = {
+        "title": f"Posterior under {model_text}",
+        "assumptions": [f"Model: {model_text}.", f"Prior: {prior_text}."],
+        "level": level,
+    }
+    if table is None:
+        require(not columns and censored_column is None, "Columns can be named only when the data are a file")
+        x = parse_data(data)
+    else:
+        require(len(data) == 1, "Give one file, or typed numbers, as the data")
+        x, status = _read_columns(table, columns)
+        if not (is_sample or pool or censored_column):
+            return Posteriors(columns=_fit_rows(model, prior, x, status, level), table=table, fit=None, **common)
+        _require_all(status)
+        if censored_column is not None:
+            require(is_sample, "Only a model of a sample, such as Exponential(), takes censored values")
+            options["censored"] = _read_flags(table, censored_column)
+    fit = model.fit(np.atleast_1d(x) if is_sample or pool else x, prior, **options)
+    summaries = _by_parameter(fit, level)
+    return Posteriors(columns=summaries, single=summaries["status"].size == 1, fit=fit, **common)
+
+
+def marginals(fit: Any) -> dict[str, Any]:
+    """The posterior of each parameter, or of each coordinate of a vector, by name."""
+    law, names = fit.posterior, fit.model.parameter_names
+    if not law.event_shape:
+        return {names[0]: law}
+    size = law.event_shape[0]
+    labels = names if len(names) == size else [f"{names[0]}[{position}]" for position in range(size)]
+    return {label: law.marginal(position) for position, label in enumerate(labels)}
+
+
+def _read_columns(table: Table, names: Sequence[str]) -> tuple[Floats, Status]:
+    if not names and len(table.frame.columns) > 1:
+        raise DomainError(f"Name the data with --column. The columns are {', '.join(table.frame.columns[:30])}.")
+    status, columns = Status(len(table)), []
+    for name in names or table.frame.columns:
+        values, reasons = table.numbers(name)
+        status.adopt(reasons)
+        columns.append(values)
+    return columns[0] if len(columns) == 1 else np.stack(columns, axis=-1), status
+
+
+def _read_flags(table: Table, name: str) -> Any:
+    flags, status = table.numbers(name)
+    status.refuse((flags != 0) & (flags != 1), f"{name} is neither 0 nor 1")
+    _require_all(status)
+    return flags == 1
+
+
+def _require_all(status: Status) -> None:
+    """A sample is one problem, so leaving a row out would change the answer in silence."""
+    if (bad := np.flatnonzero(~status.ok)).size:
+        reason = status.labels[status.codes[bad[0]]]
+        raise DomainError(f"In row {bad[0] + 1}, {reason} (unusable rows: {bad.size}). Correct or remove such rows.")
+
+
+def _by_parameter(fit: Any, level: float) -> Columns:
+    """A row for each parameter of each problem."""
+    summaries = {name: summarise(law, level) for name, law in marginals(fit).items()}
+    problems, size = int(np.prod(fit.posterior.batch_shape)), len(summaries)
+    columns: dict[str, Any] = {"status": np.full(problems * size, OK)}
+    if problems > 1:
+        columns["problem"] = np.repeat(np.arange(1, problems + 1), size)
+    columns["parameter"] = np.tile(list(summaries), problems)
+    columns |= {name: np.stack([each[name] for each in summaries.values()], axis=-1).ravel() for name in SUMMARY}
+    return columns | {"log_evidence": np.repeat(np.broadcast_to(fit.log_evidence, fit.posterior.batch_shape), size)}
+
+
+def _fit_rows(model: Any, prior: Any, x: Floats, status: Status, level: float) -> Columns:
+    """Each row as a problem of its own. With several parameters, their names go before those of the summaries."""
+    columns: dict[str, Any] = {}
+
+    def solve(rows: Any) -> dict[str, Real]:
+        fit = model.fit(x[rows], prior)
+        require(fit.posterior.batch_shape == np.shape(rows), "With a table, the model and prior take single numbers")
+        laws = marginals(fit)
+        solution = {
+            f"{parameter}_{name}" if len(laws) > 1 else name: values
+            for parameter, law in laws.items()
+            for name, values in summarise(law, level).items()
+        } | {"log_evidence": fit.log_evidence}
+        columns.update(empty_columns(len(x), *(name for name in solution if name not in columns)))
+        return solution
+
+    solve_rows(solve, np.flatnonzero(status.ok), status, columns)
+    require_any(status)
+    return {"status": status.texts(), **columns}

@@ -1,0 +1,78 @@
+"""What every workflow returns: columns of results, and the assumptions behind them."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec
+
+from exactbayes.inputs.tables import Columns, Table, as_series
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Options = ParamSpec("Options")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Result:
+    """Each column is also an attribute: a plain value if there is a `single` row, and otherwise an array."""
+
+    presenter: ClassVar[str]
+    """The module of `exactbayes.report` whose `page(result)` puts this kind of result in words and plots."""
+
+    columns: Columns
+    assumptions: list[str]
+    table: Table | None = None
+    """The input, if the columns belong beside its rows."""
+    single: bool = False
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in vars(self).get("columns", ()):
+            raise AttributeError(f"{type(self).__name__} has no column or attribute {name!r}")
+        return self.columns[name].item() if self.single else self.columns[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.columns]
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def to_frame(self) -> Any:
+        """The input table with the results added, in its own library. Without such a table, a Polars frame."""
+        if self.table is not None:
+            return self.table.extended(self.columns)
+        import polars as pl
+
+        return pl.DataFrame([as_series(name, values, "polars").to_native() for name, values in self.columns.items()])
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the main plot of this result."""
+        from exactbayes.report.page import page_of
+        from exactbayes.report.plots import axes_for
+
+        ax = axes_for(ax)
+        page_of(self).plots[0].draw(ax)
+        return ax
+
+    def __repr__(self) -> str:
+        from exactbayes.report.terminal import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from exactbayes.report.html import as_fragment
+
+        return as_fragment(self)
+
+
+def frame_for_table(workflow: Callable[Options, Result]) -> Callable[Options, Any]:
+    """The public form of a workflow: where a table goes in, a data frame comes out."""
+
+    @functools.wraps(workflow)
+    def public(*arguments: Options.args, **options: Options.kwargs) -> Any:
+        result = workflow(*arguments, **options)
+        return result if result.table is None else result.to_frame()
+
+    return public

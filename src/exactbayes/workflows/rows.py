@@ -1,0 +1,61 @@
+"""Solves the rows of a table in batches, so that one row that fails costs only itself."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from exactbayes.errors import ConvergenceError, DomainError, require
+from exactbayes.inputs.expressions import parse_prior
+from exactbayes.inputs.status import Status
+from exactbayes.inputs.tables import Columns
+from exactbayes.numerics.arrays import Indices, Real
+
+SUMMARY = ("mean", "sd", "median", "lower", "upper")
+
+_BATCH = 2**17
+
+
+def solve_rows(solve: Callable[[Any], Mapping[str, Real]], rows: Indices, status: Status, columns: Columns) -> None:
+    """Store `solve(batch)` in `columns` for `rows`. A batch that raises is halved until the rows at fault stand alone.
+
+    A lone row is passed as a number, not an array, so that its error message names no index.
+    """
+    pending = [rows[start : start + _BATCH] for start in range(0, rows.size, _BATCH)]
+    while pending:
+        batch = pending.pop()
+        try:
+            solution = solve(batch if batch.size > 1 else batch[0])
+        except (DomainError, ConvergenceError) as error:
+            if batch.size > 1:
+                pending += np.array_split(batch, 2)
+            else:
+                status.refuse(batch, str(error).rstrip("."))
+        else:
+            for name, values in solution.items():
+                columns[name][batch] = values
+
+
+def empty_columns(size: int, *names: str) -> dict[str, Any]:
+    return {name: np.full(size, np.nan) for name in names}
+
+
+def summarise(law: Any, level: float) -> dict[str, Real]:
+    summary = law.summary(level)
+    return {name: getattr(summary, name) for name in SUMMARY}
+
+
+def check_level(level: float) -> None:
+    require(0 < level < 1, "The level must lie between 0 and 1, as in 0.95", level=level)
+
+
+def as_prior(prior: Any) -> Any:
+    """A prior given as an expression or as an object, as an object."""
+    return parse_prior(prior) if isinstance(prior, str) else prior
+
+
+def require_any(status: Status) -> None:
+    """Raise unless some row has a result."""
+    if not status.ok.any():
+        opening = "No result" if status.codes.size == 1 else "No row has a result. The commonest reason"
+        raise DomainError(f"{opening}: {status.commonest_reason()}.")

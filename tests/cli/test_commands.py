@@ -1,0 +1,120 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+
+import numba
+import pytest
+
+import exactbayes as eb
+from exactbayes.cli import main
+from exactbayes.cli.running import _announcing_compilation
+
+STATISTIC = "F(2, 92) = 4.36"
+
+
+@pytest.fixture
+def run(monkeypatch, capfd, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["exactbayes", *arguments])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capfd.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed
+
+    return run
+
+
+def test_effect_in_words(run):
+    text = " ".join(run("effect", STATISTIC, "--prior", "Gamma(2, 20)").out.split())
+    assert f"partial η² has a posterior median of {eb.effect(STATISTIC, prior=eb.Gamma(2, 20)).median:.3g}" in text
+    assert "f² ~ Gamma(" in text
+
+
+def test_csv_and_json_keep_every_digit(run):
+    (from_json,) = json.loads(run("effect", STATISTIC, "--format", "json").out)
+    (from_csv,) = csv.DictReader(io.StringIO(run("effect", STATISTIC, "--format", "csv").out))
+    assert from_json["upper"] == float(from_csv["upper"]) == eb.effect(STATISTIC).upper
+    assert list(from_json) == list(from_csv)
+
+
+def test_a_table_comes_back_whole_and_is_never_replaced(run, tmp_path):
+    content = f"id;mean;Statistic\n007;a;{STATISTIC}\n008;b;F < 1\n"
+    (tmp_path / "in.csv").write_text(content)
+    assert run("effect", "in.csv", "-o", "out.csv").out == ""
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text(encoding="utf-8").splitlines()))
+    assert [(row["id"], row["mean_input"], row["status"] == "ok") for row in rows] == [
+        ("007", "a", True),
+        ("008", "b", False),
+    ]
+    assert "replace the input" in run("effect", "in.csv", "-o", str(tmp_path / "in.csv"), status=1).err
+    assert (tmp_path / "in.csv").read_text() == content
+
+
+@pytest.mark.parametrize(("name", "mark"), [("a.png", b"\x89PNG"), ("a.svg", b"<svg"), ("a.html", b"-o a.html")])
+def test_plots_and_pages(run, tmp_path, name, mark):
+    run("effect", STATISTIC, "-o", name)
+    assert mark in (tmp_path / name).read_bytes()
+
+
+@pytest.mark.parametrize("options", [[], ["--pool"]])
+def test_fit_equals_the_library(run, tmp_path, options):
+    expected = eb.models.NoncentralChiSquare(3).fit([4.0, 12.0], eb.Gamma(2, 0.2), pool=bool(options)).summary().mean
+    (tmp_path / "in.csv").write_text("x\n4\n12\n")
+    for data in (["4", "12"], ["[4, 12]"], ["in.csv"]):
+        printed = run("fit", "NoncentralChiSquare(3)", *data, "--prior", "Gamma(2, 0.2)", "--format", "json", *options)
+        assert [row["mean"] for row in json.loads(printed.out)] == pytest.approx([expected] if options else expected)
+
+
+def test_fit_skips_a_bad_row_only_where_rows_are_separate(run, tmp_path):
+    (tmp_path / "in.csv").write_text("id,x\n1,4\n2,n/a\n3,-1\n")
+    command = ["fit", "NoncentralChiSquare(3)", "in.csv", "--column", "x", "--prior", "Gamma(2, 0.2)"]
+    assert [row["status"] == "ok" for row in json.loads(run(*command, "--format", "json").out)] == [True, False, False]
+    assert "In row 2, x is not a number" in run(*command, "--pool", status=1).err
+
+
+def test_list_names_models_and_laws(run):
+    printed = run("list").out
+    assert "NoncentralF(df1, df2)" in printed
+    assert "Gamma(shape, rate)" in printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["effect", "F < 1"], "inequality"),
+        (["effect", "none.csv"], "no file"),
+        (["effect", STATISTIC, "-o", "a.pdf"], ".html"),
+        (["effect", STATISTIC, "-o", "none/a.csv"], "no folder"),
+        (["fit", "NoncentralF(-2, 92)", "3", "--prior", "Gamma(1, 1)"], "df1"),
+        (["fit", "NoncentralF(2, 92)", "-3", "--prior", "Gamma(1, 1)"], "-3"),
+    ],
+)
+def test_a_user_error_is_one_line(run, arguments, message):
+    printed = run(*arguments, status=1)
+    assert printed.out == ""
+    assert message in printed.err.splitlines()[-1]
+
+
+def test_compilation_is_announced_once(capsys):
+    with _announcing_compilation():
+        numba.njit(lambda: 1)()
+        numba.njit(lambda: 2)()
+    assert capsys.readouterr().err.count("Compiling") == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unused"),
+    [
+        (["--help"], {"numpy", "numba", "polars", "rich"}),
+        (["effect", STATISTIC, "--format", "csv"], {"polars", "narwhals", "matplotlib", "scipy.stats"}),
+    ],
+)
+def test_a_command_imports_only_what_it_needs(arguments, unused):
+    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from exactbayes.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, check=True)
+    assert not unused & set(done.stdout.decode().splitlines()[-1].split())
