@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 import numpy as np
 
 from exactbayes.distributions.domains import Domain
-from exactbayes.numerics.arrays import Floats, Indices, Real, Shape, common_shape
+from exactbayes.numerics.arrays import Floats, Indices, Real, Shape, anywhere, common_shape
 from exactbayes.numerics.axis import Points
 from exactbayes.numerics.parallel import map_chunks
 
@@ -210,6 +210,16 @@ def in_chunks(work: Callable[..., tuple[Real, ...]], *arguments: Any, chunk: int
 
     packed = run(slice(0, size)) if size <= chunk else np.hstack(map_chunks(run, size, chunk))
     return tuple(packed.reshape(len(packed), *shape))
+
+
+def fill_gaps(values: Real, fallback: Callable[..., Real], *arguments: Any) -> Real:
+    """`values`, with `fallback(*arguments)` computed for just the places where they are NaN."""
+    missing = np.isnan(values)
+    if not anywhere(missing):
+        return values
+    filled, rows = np.array(values), np.flatnonzero(missing)
+    filled.flat[rows] = fallback(*take(flat(arguments, filled.shape), rows))
+    return filled[()]
 
 
 def spread(index: Indices, values: Real, shape: Shape) -> tuple[Floats, Indices]:

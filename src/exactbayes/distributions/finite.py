@@ -48,7 +48,7 @@ class Finite(Discrete):
 
     @staticmethod
     def _arranged(values: Floats, log_weights: Floats) -> dict[str, Any]:
-        """The fields for unnormalised weights. Their logarithms are kept, since a tilt may revive one that underflows."""
+        """The fields for unnormalised weights. Logarithms are kept, since a tilt may revive a tiny weight."""
         values, log_weights = np.broadcast_arrays(values, log_weights)
         log_mass = signed_sum(log_weights)[0]
         log_weights = log_weights - log_mass[..., None]

@@ -11,6 +11,7 @@ import numpy as np
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.domains import POSITIVE
+from exactbayes.errors import ConvergenceError, require
 from exactbayes.numerics.arrays import Real, Shape, choose, everywhere
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.special import ladder, rungs
@@ -75,7 +76,9 @@ class RungLaw(Continuous):
         return rungs.log_tails(self._rungs(at), upper)
 
     def _quantile(self, log_p: Real, upper: Any) -> Real:
-        return self._from_coordinate(ladder.quantiles(*_ONLY_RUNG_ZERO, *self._shapes(), log_p, upper))
+        u = ladder.quantiles(*_ONLY_RUNG_ZERO, *self._shapes(), log_p, upper)
+        require(u == u, "A quantile could not be solved to nine digits", ConvergenceError, shape=self._values[0])
+        return self._from_coordinate(u)
 
     def _landmarks(self) -> Landmarks:
         return (self._ladder_landmark(0.0, 0.0),)

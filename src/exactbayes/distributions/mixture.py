@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from exactbayes.distributions.base import Distribution, Factor, Landmarks, Univariate
-from exactbayes.distributions.batched import Batched, Bound, flat, row_numbers, spread, take
+from exactbayes.distributions.batched import Batched, Bound, fill_gaps, flat, row_numbers, spread, take
 from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.counts import SeriesLaw
 from exactbayes.distributions.discrete import Discrete
 from exactbayes.distributions.finite import Finite
 from exactbayes.distributions.gamma_beta import RungLaw
 from exactbayes.distributions.scipy_laws import as_law
+from exactbayes.distributions.tilted import Tilted
 from exactbayes.errors import DomainError
 from exactbayes.numerics.arrays import Real, Shape, choose, common_shape, everywhere, quiet
 from exactbayes.numerics.axis import Landmark, Points
@@ -222,11 +223,13 @@ class LadderMixture(ContinuousMixture):
 
     def _log_tail(self, at: Points, upper: Any) -> Real:
         law, mixing = self._ladder()
-        return ladder.log_tails(mixing._series, mixing._sums, law._rungs(at), upper)
+        log_tail = ladder.log_tails(mixing._series, mixing._sums, law._rungs(at), upper)
+        return fill_gaps(log_tail, Tilted._log_tail, Tilted(self), at, upper)
 
     def _quantile(self, log_p: Real, upper: Any) -> Real:
         law, mixing = self._ladder()
-        return law._from_coordinate(ladder.quantiles(mixing._series, mixing._sums, *law._shapes(), log_p, upper))
+        u = ladder.quantiles(mixing._series, mixing._sums, *law._shapes(), log_p, upper)
+        return fill_gaps(law._from_coordinate(u), Tilted._quantile, Tilted(self), log_p, upper)
 
     def _moments(self) -> tuple[Real, Real]:
         law, mixing = self._ladder()

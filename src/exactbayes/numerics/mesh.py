@@ -147,9 +147,9 @@ def measure(mesh: Floats, logs: Floats, signs: Floats, first_slot: int) -> None:
         # Rounding in a huge logarithm is noise that no split removes.
         error = 0.2 * abs(third) + 0.5 * abs(second) + abs(last) - 4e-16 * abs(scale) * size
         first, final = 0, ORDER - 1
-        while first < ORDER - 2 and logs[fresh, first + 1] < scale - 45:
+        while first < ORDER - 2 and max(logs[fresh, first], logs[fresh, first + 1]) < scale - 45:
             first += 1
-        while final > 1 and logs[fresh, final - 1] < scale - 45:
+        while final > 1 and max(logs[fresh, final], logs[fresh, final - 1]) < scale - 45:
             final -= 1
         record = mesh[panel]
         record[SLOT], record[SCALE] = first_slot + fresh, math.nan if invalid else scale

@@ -6,7 +6,6 @@ This one mixture is the noncentral χ², F and beta laws, the law of R², and th
 import math
 from typing import NamedTuple
 
-from exactbayes.errors import ConvergenceError, require
 from exactbayes.numerics.arrays import Floats, Real
 from exactbayes.numerics.jit import borrowing, borrowing_kernel, compiled
 from exactbayes.numerics.parallel import evaluate
@@ -31,6 +30,8 @@ from exactbayes.special.terms import (
 
 # A walk costs about a thirtieth of a strided node per term.
 _LONGEST_REACH = 500.0
+# Against very wide weights a rung is a sharp step, and integrating the density is cheaper than resolving that.
+_SHARPEST_STEP = 100.0
 
 
 class _Weights(NamedTuple):
@@ -130,7 +131,10 @@ def _strided_tail(weights: _Weights, rungs: Rungs, upper: bool, peak: float) -> 
     log_peak = _log_weight(weights, peak) + log_peak_tail
     # The nodes must also resolve the step that the tails make as k passes the balance.
     edge = peak if upper else max(peak, rung.balance(rungs))
-    sharpness = max(curvature(terms, peak) * peak * peak, 0.0) + rung.step_curvature(rungs, edge) * edge * edge
+    own_sharpness = max(curvature(terms, peak) * peak * peak, 0.0)
+    sharpness = own_sharpness + rung.step_curvature(rungs, edge) * edge * edge
+    if sharpness > _SHARPEST_STEP * (own_sharpness + 25):
+        return _Tail(math.nan, math.nan, math.nan)
     if peak > LAPLACE_FROM and sharpness > 1e17:
         hazard = math.exp(rung.log_density(rungs, peak) - log_peak_tail)
         log_width = -0.5 * math.log(curvature(terms, peak)) + LOG_SQRT_2PI
@@ -272,16 +276,13 @@ def _beta_moments(table: Floats, results: Floats) -> None:
 
 
 def log_tails(weights: Series, sums: Sums, rungs: Rungs, upper: Real) -> Real:
-    tails = evaluate(_log_tails, *weights.rows(), *sums, *rungs, upper, chunk=4096)[0]
-    require(tails < 1e-9, "A mixture's tail could not be summed", ConvergenceError, y=rungs.y)
-    return tails
+    """NaN where the sum is impractical."""
+    return evaluate(_log_tails, *weights.rows(), *sums, *rungs, upper, chunk=4096)[0]
 
 
 def quantiles(weights: Series, sums: Sums, shape: Real, other: Real, log_p: Real, upper: Real) -> Real:
-    """The u (log y or logit y) at which the upper or lower tail has the logarithm `log_p`, at most log ½."""
-    u = evaluate(_quantiles, *weights.rows(), *sums, shape, other, log_p, upper, chunk=4096)[0]
-    require(u == u, "A mixture's quantile could not be solved", ConvergenceError, log_probability=log_p)
-    return u
+    """The u (log y or logit y) at which a tail has the logarithm `log_p`, at most log ½. NaN as for `log_tails`."""
+    return evaluate(_quantiles, *weights.rows(), *sums, shape, other, log_p, upper, chunk=4096)[0]
 
 
 def beta_moments(weights: Series, sums: Sums, shape: Real, other: Real) -> tuple[Real, Real]:

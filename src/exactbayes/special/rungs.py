@@ -7,6 +7,7 @@ of u = logit y for the beta, so that they stay finite at the ends of the range.
 import math
 from typing import NamedTuple
 
+from exactbayes.errors import ConvergenceError, require
 from exactbayes.numerics.arrays import Floats, Real
 from exactbayes.numerics.jit import borrowing_kernel, compiled
 from exactbayes.numerics.parallel import evaluate
@@ -127,4 +128,6 @@ def _log_tails(inputs: Floats, results: Floats) -> None:
 
 def log_tails(rungs: Rungs, upper: Real) -> Real:
     """The upper or lower tail of rung 0."""
-    return evaluate(_log_tails, *rungs, upper)[0]
+    tails = evaluate(_log_tails, *rungs, upper)[0]
+    require(tails == tails, "An incomplete gamma or beta did not converge", ConvergenceError, shape=rungs.shape)
+    return tails
