@@ -144,3 +144,9 @@ def test_a_pandas_index_is_kept():
     table = open_table(frame, "statistic")
     assert table.texts("statistic") == ["z = 1", "5"]
     assert table.extended({"mean": np.array([1.0, 2.0])})["mean"].to_dict() == {9: 1, 4: 2}
+
+
+@pytest.mark.parametrize("text", ["≤", "R² ✅ Müller", "−½ Ж η²"])
+def test_utf8_full_of_symbols_is_not_taken_for_another_encoding(tmp_path, text):
+    path = saved(tmp_path, f"id,statistic\n{text},z = 2\n".encode())
+    assert open_table(path, "statistic").texts("id") == [text]

@@ -108,6 +108,7 @@ def test_a_contradicted_p_value_gets_a_note():
         ("F(1, 9) = 4", {"design": "other"}, "anova, regression"),
         ("F(1, 9) = 4", {"level": 95}, "0.95"),
         ("F(1, 9) = 4", {"prior": "Gamma([1, 2], 1)"}, "single law"),
+        ("F(1, 9) = 4", {"prior": "Normal(0, 1)"}, "f² ≥ 0"),
         (["F < 1", "F < 2"], {}, "inequality"),
         ([], {}, "no statistics"),
         (4.36, {}, "as text"),

@@ -17,7 +17,7 @@ from exactbayes.errors import DomainError
 from exactbayes.inputs import catalogue
 from exactbayes.inputs.catalogue import Kind
 from exactbayes.inputs.numerals import MINUS_SIGNS
-from exactbayes.numerics.arrays import Real, as_real
+from exactbayes.numerics.arrays import Real, as_real, quiet
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 40
@@ -67,6 +67,7 @@ def parse_data(words: Sequence[str]) -> Real:
     return as_real(data[0] if len(data) == 1 else data, "The data")
 
 
+@quiet
 def _parse(text: str, kind: Kind) -> Any:
     if len(text) > MAX_LENGTH:
         raise DomainError(f"An expression may have {MAX_LENGTH} characters, and this one has {len(text)}.")

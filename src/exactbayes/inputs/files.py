@@ -20,7 +20,7 @@ _USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 def read_file(path: Path, column: str, *, encoding: str | None = None, sheet: str | None = None) -> pl.DataFrame:
     """The table in `path`. Its header is the first row that names `column`, so a title may stand above it."""
     if not path.is_file():
-        raise DomainError(f"There is no file {path}.")
+        raise DomainError(f"There is no file {path}." if not path.exists() else f"{path} is not an ordinary file.")
     suffix = path.suffix.lower()
     try:
         if suffix == ".parquet":
@@ -36,7 +36,10 @@ def read_file(path: Path, column: str, *, encoding: str | None = None, sheet: st
 def _decode(path: Path, encoding: str | None) -> str:
     from charset_normalizer import from_path
 
-    match = from_path(path, cp_isolation=[encoding] if encoding else _USUAL_ENCODINGS, threshold=10).best()
+    candidates = [encoding] if encoding else _USUAL_ENCODINGS
+    matches = from_path(path, cp_isolation=candidates, threshold=10, preemptive_behaviour=False)
+    # Valid UTF-8 is UTF-8. The library ranks by how much a text looks like prose, which χ² and ≤ do not.
+    match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
     if match is None:
         tried = encoding or "UTF-8, UTF-16 or Windows-1252"
         raise DomainError(f"{path} is not text in {tried}. Save it as UTF-8, or name its encoding with --encoding.")

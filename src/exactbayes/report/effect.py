@@ -88,6 +88,9 @@ def _draw_many(result: Effects, ax: Axes) -> None:
 
     rows = np.flatnonzero(result.studies.parsed.status.ok)[:PLOTTED_ROWS]
     symbols = [result.plan(row).scale.symbol for row in rows]
-    labels = [f"row {row + 1}: {symbol}" for row, symbol in zip(rows, symbols, strict=True)]
+    mixed = len(set(symbols)) > 1
+    labels = [
+        f"row {row + 1}: {symbol}" if mixed else f"row {row + 1}" for row, symbol in zip(rows, symbols, strict=True)
+    ]
     draw_intervals(ax, labels, *(result.columns[name][rows] for name in ("lower", "median", "upper")))
     ax.set_xlabel(", ".join(dict.fromkeys(symbols)))

@@ -45,7 +45,12 @@ def write_json(result: Result, file: IO[bytes]) -> None:
 
 
 def write_parquet(result: Result, file: IO[bytes]) -> None:
-    result.to_frame().write_parquet(file)
+    import polars as pl
+
+    try:
+        result.to_frame().write_parquet(file)
+    except pl.exceptions.ComputeError as error:  # How Polars reports a full disk.
+        raise OSError(str(error)) from None
 
 
 def _records(result: Result) -> Iterator[dict[str, Any]]:

@@ -23,7 +23,7 @@ def number(value: float) -> str:
     if 100 <= abs(value) < 1e6:
         return f"{value:.0f}"
     gap = abs(1 - abs(value))
-    digits = 1 - math.floor(math.log10(gap)) if 0 < gap < 0.001 else 3
+    digits = 1 - math.floor(math.log10(gap)) if abs(value) < 1 and 1e-14 < gap < 0.001 else 3
     return f"{value:#.{digits}g}" if value else "0"
 
 

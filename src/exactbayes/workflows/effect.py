@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from exactbayes.errors import DomainError
+from exactbayes.inference.model import prior_within
 from exactbayes.inputs.status import Status
 from exactbayes.inputs.tables import open_table
 from exactbayes.numerics.arrays import Indices, Real
 from exactbayes.workflows.analyses import ANALYSES, Analysis, Scale, analysis_for
 from exactbayes.workflows.result import Result, frame_for_table
-from exactbayes.workflows.rows import SUMMARY, as_prior, check_level, empty_columns, require_any, solve_rows, summarise
+from exactbayes.workflows.rows import SUMMARY, as_prior, check_level, empty_columns, require_any, solve_rows
 from exactbayes.workflows.studies import Studies, Study, as_texts, read_counts, read_studies
 
 
@@ -100,6 +101,7 @@ def estimate_effects(
     numbers = empty_columns(len(texts), *SUMMARY, "log_bf10")
     for test, plan in plans.items():
         rows = np.flatnonzero((parsed.test == test) & status.ok)
+        rows = _suited_to_prior(plan, studies, rows)
         solve_rows(partial(_solve, plan, studies, level), rows, status, numbers)
         rows = rows[status.ok[rows]]
         labels["design"][rows], labels["effect"][rows] = plan.analysis.design, plan.scale_name
@@ -142,6 +144,18 @@ def _plan(studies: Studies, prior: Any, scale: str | None, design: str | None) -
     return plans
 
 
+def _suited_to_prior(plan: Plan, studies: Studies, rows: Indices) -> Indices:
+    """No rows if the prior is off the parameter's range, which would otherwise be found out row by row."""
+    if plan.prior is not None:
+        (domain,) = plan.analysis.model(studies[rows[:0]]).parameter_domains.values()
+        try:
+            prior_within(plan.prior, plan.analysis.parameter, domain)
+        except DomainError as error:
+            studies.parsed.status.refuse(rows, str(error).rstrip("."))
+            return rows[:0]
+    return rows
+
+
 def _no_effect(model: Any) -> dict[str, float]:
     return dict.fromkeys(model.parameter_names, 0.0)
 
@@ -149,7 +163,7 @@ def _no_effect(model: Any) -> dict[str, float]:
 def _solve(plan: Plan, studies: Studies, level: float, rows: Any) -> dict[str, Real]:
     fit = plan.fit(studies[rows])
     log_bf10 = fit.log_bayes_factor(**_no_effect(fit.model)) if fit.prior.proper else np.nan
-    return summarise(plan.scale.of(fit.posterior), level) | {"log_bf10": log_bf10}
+    return plan.scale.of(fit.posterior).summary(level).as_dict() | {"log_bf10": log_bf10}
 
 
 def _check_reported_p(analysis: Analysis, studies: Studies, rows: Indices) -> None:

@@ -12,7 +12,7 @@ from exactbayes.inputs.status import OK, Status
 from exactbayes.inputs.tables import Columns, Table, open_table
 from exactbayes.numerics.arrays import Floats, Real
 from exactbayes.workflows.result import Result
-from exactbayes.workflows.rows import SUMMARY, check_level, empty_columns, require_any, solve_rows, summarise
+from exactbayes.workflows.rows import SUMMARY, check_level, empty_columns, require_any, solve_rows
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -53,6 +53,7 @@ def fit_model(
     if table is None:
         require(not columns and censored_column is None, "Columns can be named only when the data are a file")
         x = parse_data(data)
+        require(x.size > 0, "The list of data is empty")
     else:
         require(len(data) == 1, "Give one file, or typed numbers, as the data")
         x, status = _read_columns(table, columns)
@@ -104,14 +105,14 @@ def _require_all(status: Status) -> None:
 
 def _by_parameter(fit: Any, level: float) -> Columns:
     """A row for each parameter of each problem."""
-    summaries = {name: summarise(law, level) for name, law in marginals(fit).items()}
+    summaries = {name: law.summary(level).as_dict() for name, law in marginals(fit).items()}
     problems, size = int(np.prod(fit.posterior.batch_shape)), len(summaries)
     columns: dict[str, Any] = {"status": np.full(problems * size, OK)}
     if problems > 1:
         columns["problem"] = np.repeat(np.arange(1, problems + 1), size)
     columns["parameter"] = np.tile(list(summaries), problems)
     columns |= {name: np.stack([each[name] for each in summaries.values()], axis=-1).ravel() for name in SUMMARY}
-    return columns | {"log_evidence": np.repeat(np.broadcast_to(fit.log_evidence, fit.posterior.batch_shape), size)}
+    return columns | {"log_evidence": np.repeat(fit.log_evidence, size)}
 
 
 def _fit_rows(model: Any, prior: Any, x: Floats, status: Status, level: float) -> Columns:
@@ -125,7 +126,7 @@ def _fit_rows(model: Any, prior: Any, x: Floats, status: Status, level: float) -
         solution = {
             f"{parameter}_{name}" if len(laws) > 1 else name: values
             for parameter, law in laws.items()
-            for name, values in summarise(law, level).items()
+            for name, values in law.summary(level).as_dict().items()
         } | {"log_evidence": fit.log_evidence}
         columns.update(empty_columns(len(x), *(name for name in solution if name not in columns)))
         return solution

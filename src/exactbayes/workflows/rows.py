@@ -40,11 +40,6 @@ def empty_columns(size: int, *names: str) -> dict[str, Any]:
     return {name: np.full(size, np.nan) for name in names}
 
 
-def summarise(law: Any, level: float) -> dict[str, Real]:
-    summary = law.summary(level)
-    return {name: getattr(summary, name) for name in SUMMARY}
-
-
 def check_level(level: float) -> None:
     require(0 < level < 1, "The level must lie between 0 and 1, as in 0.95", level=level)
 
