@@ -11,6 +11,7 @@ from exactbayes.errors import DomainError
 Function = TypeVar("Function", bound=Callable[..., Any])
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
+Flags: TypeAlias = NDArray[np.bool_]
 Shape: TypeAlias = tuple[int, ...]
 Real: TypeAlias = Any
 """A float, or an array of floats that broadcasts."""
