@@ -167,7 +167,7 @@ def _expand(f: Integrand, poles: Floats, spacing: float, work: Workspace) -> Exp
 
 
 @compiled
-def _moment(at: Expansion, work: Workspace, order: int, distance: float) -> tuple[float, float]:
+def _moment(at: Expansion, work: Workspace, order: np.intp, distance: float) -> tuple[float, float]:
     """One moment at `distance` from the centre in log z, by its Taylor series, and a bound on its error."""
     value, error = work.moments[order], work.errors[order]
     if distance == 0.0:
