@@ -13,6 +13,15 @@ from .distributions.gamma_beta import BetaPrime as BetaPrime
 from .distributions.gamma_beta import Gamma as Gamma
 from .distributions.improper import Improper as Improper
 from .distributions.mixture import Mixture as Mixture
+from .distributions.powered import Burr as Burr
+from .distributions.powered import GeneralizedGamma as GeneralizedGamma
+from .distributions.powered import HalfCauchy as HalfCauchy
+from .distributions.powered import HalfNormal as HalfNormal
+from .distributions.powered import HalfStudentT as HalfStudentT
+from .distributions.powered import InverseGamma as InverseGamma
+from .distributions.powered import LogLogistic as LogLogistic
+from .distributions.powered import Pareto as Pareto
+from .distributions.powered import Weibull as Weibull
 from .distributions.summary import Summary as Summary
 from .errors import ConvergenceError as ConvergenceError
 from .errors import DomainError as DomainError

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from exactbayes.distributions.base import Landmarks
-from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.domains import POSITIVE
+from exactbayes.distributions.h_family import Gammas, HLaw
 from exactbayes.errors import ConvergenceError, require
 from exactbayes.numerics.arrays import Real, Shape, choose, everywhere
 from exactbayes.numerics.axis import Landmark, Points
@@ -21,10 +21,17 @@ from exactbayes.special.series import Series, Sums
 
 _ONLY_RUNG_ZERO = Series((), (), 0.0, 0.0), Sums(0.0, 0.0, 0.0, 0.0)
 # Up to here the textbook density keeps twelve digits, and NumPy evaluates it with vector instructions.
-_MODEST_SHAPE = 500.0
+MODEST_SHAPE = 500.0
 
 
-class RungLaw(Continuous):
+def standard_quantile(a: Real, b: Real, log_p: Real, upper: Any) -> Real:
+    """That of the logit of a beta variable or, where b is infinite, of the logarithm of a gamma variable."""
+    u = ladder.quantiles(*_ONLY_RUNG_ZERO, a, b, log_p, upper)
+    require(u == u, "A quantile could not be solved to nine digits", ConvergenceError, shape=a)
+    return u
+
+
+class RungLaw(HLaw):
     """A standard gamma or beta variable y, seen through a fixed map. The first field is its shape."""
 
     _is_gamma: ClassVar[bool] = False
@@ -68,7 +75,7 @@ class RungLaw(Continuous):
 
     def _log_density(self, at: Points) -> Real:
         a, b = self._shapes()
-        if everywhere((a if self._is_gamma else a + b) < _MODEST_SHAPE):
+        if everywhere((a if self._is_gamma else a + b) < MODEST_SHAPE):
             return self._textbook_log_kernel(at) - self._log_normaliser
         return rungs.log_densities(self._rungs(at)) + self._log_jacobian(at)
 
@@ -76,9 +83,7 @@ class RungLaw(Continuous):
         return rungs.log_tails(self._rungs(at), upper)
 
     def _quantile(self, log_p: Real, upper: Any) -> Real:
-        u = ladder.quantiles(*_ONLY_RUNG_ZERO, *self._shapes(), log_p, upper)
-        require(u == u, "A quantile could not be solved to nine digits", ConvergenceError, shape=self._values[0])
-        return self._from_coordinate(u)
+        return self._from_coordinate(standard_quantile(*self._shapes(), log_p, upper))
 
     def _landmarks(self) -> Landmarks:
         return (self._ladder_landmark(0.0, 0.0),)
@@ -87,7 +92,7 @@ class RungLaw(Continuous):
         return self._ladder_moments(*_ONLY_RUNG_ZERO)
 
 
-def _log_gamma_draws(rng: np.random.Generator, a: Real, shape: Shape) -> Real:
+def log_gamma_draws(rng: np.random.Generator, a: Real, shape: Shape) -> Real:
     """Logarithms, which a small shape does not underflow."""
     return np.log(rng.standard_gamma(a + 1, shape)) - rng.standard_exponential(shape) / a
 
@@ -100,6 +105,10 @@ class Gamma(RungLaw):
 
     def __init__(self, shape: Real, rate: Real) -> None:
         super().__init__(shape=shape, rate=rate)
+
+    def _gammas(self) -> Gammas:
+        shape, rate = self._values
+        return Gammas(-np.log(rate), ((shape, 1.0),))
 
     def _rungs(self, at: Points) -> Rungs:
         shape, rate = self._values
@@ -140,6 +149,10 @@ class Beta(RungLaw):
 
     def __init__(self, a: Real, b: Real) -> None:
         super().__init__(a=a, b=b)
+
+    def _gammas(self) -> Gammas:
+        a, b = self._values
+        return Gammas(0.0, ((a, 1.0),), ((a + b, 1.0),))
 
     def _support(self) -> tuple[Real, Real]:
         return 0.0, 1.0
@@ -191,6 +204,10 @@ class BetaPrime(RungLaw):
     def __init__(self, a: Real, b: Real, scale: Real = 1.0) -> None:
         super().__init__(a=a, b=b, scale=scale)
 
+    def _gammas(self) -> Gammas:
+        a, b, scale = self._values
+        return Gammas(np.log(scale), ((a, 1.0), (b, -1.0)))
+
     def _rungs(self, at: Points) -> Rungs:
         a, b, scale = self._values
         total = at.x + scale
@@ -226,4 +243,4 @@ class BetaPrime(RungLaw):
 
     def _sample(self, rng: np.random.Generator, shape: Shape) -> Real:
         a, b, scale = self._values
-        return scale * np.exp(_log_gamma_draws(rng, a, shape) - _log_gamma_draws(rng, b, shape))
+        return scale * np.exp(log_gamma_draws(rng, a, shape) - log_gamma_draws(rng, b, shape))

@@ -1,0 +1,274 @@
+"""The members of the H family that are a power of one gamma, beta or beta prime variable, and so have closed forms."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from exactbayes.distributions.base import Landmarks
+from exactbayes.distributions.domains import POSITIVE, REAL
+from exactbayes.distributions.gamma_beta import MODEST_SHAPE, log_gamma_draws, standard_quantile
+from exactbayes.distributions.h_family import Gammas, HLaw
+from exactbayes.errors import require
+from exactbayes.numerics.arrays import Real, Shape, anywhere, choose, everywhere
+from exactbayes.numerics.axis import Landmark, Points
+from exactbayes.special import rungs
+from exactbayes.special.gamma import log_complement, log_gamma, log_pochhammer
+from exactbayes.special.rungs import Rungs
+
+# Beyond this |u| the odds leave the range of floats, and a tail that is a power of them is exactly that.
+_FAR = 600.0
+_EXPONENT = POSITIVE._replace(typical=(0.8, 6.0))
+
+
+class Form(NamedTuple):
+    """(X / scale)^power is the ratio of gamma variables of shapes a and b, or just the first if b is None."""
+
+    a: Real
+    b: Real
+    power: Real
+    scale: Real
+
+
+class Powered(HLaw):
+    """A family declares `_form`. Everything is computed from u, the logarithm of that ratio."""
+
+    _derived = ("_log_normaliser",)
+
+    def _form(self) -> Form:
+        return Form(*self._values)
+
+    def _gammas(self) -> Gammas:
+        a, b, power, scale = self._form()
+        return Gammas(np.log(scale), ((a, 1 / power),) if b is None else ((a, 1 / power), (b, -1 / power)))
+
+    def _support(self) -> tuple[Real, Real]:
+        return 0.0, math.inf
+
+    def _coordinate(self, at: Points) -> tuple[Real, Real]:
+        """u, and log |du/dx|."""
+        _, _, power, scale = self._form()
+        return power * (at.log - np.log(scale)), np.log(abs(power)) - at.log
+
+    def _from_coordinate(self, u: Real) -> Real:
+        _, _, power, scale = self._form()
+        return scale * np.exp(u / power)
+
+    @cached_property
+    def _log_normaliser(self) -> Real:
+        a, b, _, _ = self._form()
+        return (
+            log_gamma(a)
+            if b is None
+            else log_gamma(np.minimum(a, b)) - log_pochhammer(np.maximum(a, b), np.minimum(a, b))
+        )
+
+    def _rungs(self, u: Real) -> tuple[Rungs, Real]:
+        """The standard variable at u, or as near as floats go, and how far its log density falls from there on."""
+        a, b, _, _ = self._form()
+        near = np.clip(u, -_FAR, math.inf if b is None else _FAR)
+        if b is None:
+            return Rungs(a, math.inf, np.exp(near), 1.0), a * (near - u)
+        return Rungs(a, b, 1 / (1 + np.exp(-near)), 1 / (1 + np.exp(near))), np.where(u < 0, a, -b) * (near - u)
+
+    def _log_density(self, at: Points) -> Real:
+        (a, b, _, _), (u, log_slope) = self._form(), self._coordinate(at)
+        if not everywhere((a if b is None else np.minimum(a, b)) < MODEST_SHAPE):
+            standard, fall = self._rungs(u)
+            return rungs.log_densities(standard) - fall + log_slope
+        if b is None:
+            return a * u - np.exp(u) + (log_slope - self._log_normaliser)
+        log_kernel = np.minimum(a * u, -b * u) - (a + b) * np.log1p(np.exp(-abs(u)))
+        return log_kernel + (log_slope - self._log_normaliser)
+
+    def _log_tail(self, at: Points, upper: Any) -> Real:
+        u, above = self._coordinate(at)[0], upper == (self._form().power > 0)
+        standard, fall = self._rungs(u)
+        if not anywhere(far := fall > 0):
+            return rungs.log_tails(standard, above)
+        side = np.where(far, u > 0, above)
+        log_tail = rungs.log_tails(standard, side) - fall
+        return np.where(side == above, log_tail, log_complement(log_tail))
+
+    def _quantile(self, log_p: Real, upper: Any) -> Real:
+        a, b, power, _ = self._form()
+        above, log_rest = upper == (power > 0), np.log1p(-np.exp(log_p))
+        u = standard_quantile(a, math.inf if b is None else b, log_p, above)
+        if anywhere(abs(u) > _FAR):
+            u = np.where(u < -_FAR, (np.where(above, log_rest, log_p) + np.log(a) + self._log_normaliser) / a, u)
+            if b is not None:
+                u = np.where(u > _FAR, -(np.where(above, log_p, log_rest) + np.log(b) + self._log_normaliser) / b, u)
+        return self._from_coordinate(u)
+
+    def _landmarks(self) -> Landmarks:
+        a, b, power, _ = self._form()
+        u, variance = (np.log(a), 1 / a) if b is None else (np.log(a / b), 1 / a + 1 / b)
+        centre = np.clip(self._from_coordinate(u), 1e-300, 1e300)
+        return (Landmark(centre, centre * np.minimum(np.minimum(np.sqrt(variance), 1.5) / abs(power), 1.5)),)
+
+    def _sample(self, rng: np.random.Generator, shape: Shape) -> Real:
+        a, b, _, _ = self._form()
+        u = log_gamma_draws(rng, a, shape)
+        return self._from_coordinate(u if b is None else u - log_gamma_draws(rng, b, shape))
+
+
+class PoweredBeta(Powered):
+    """(X / scale)^power is a beta variable, of which u is the logit."""
+
+    def _gammas(self) -> Gammas:
+        a, b, power, scale = self._form()
+        return Gammas(np.log(scale), ((a, 1 / power),), ((a + b, 1 / power),))
+
+    def _support(self) -> tuple[Real, Real]:
+        _, _, power, scale = self._form()
+        return choose(power > 0, 0.0, scale), choose(power > 0, scale, math.inf)
+
+    def _coordinate(self, at: Points) -> tuple[Real, Real]:
+        _, _, power, scale = self._form()
+        log_beta = power * log_ratio(at, scale, choose(power > 0, -at.below(scale), at.above(scale)))
+        log_rest = np.log(-np.expm1(log_beta))
+        return log_beta - log_rest, np.log(abs(power)) - at.log - log_rest
+
+    def _from_coordinate(self, u: Real) -> Real:
+        return super()._from_coordinate(-np.logaddexp(0.0, -u))
+
+    def _landmarks(self) -> Landmarks:
+        a, b, power, _ = self._form()
+        centre = np.clip(self._from_coordinate(np.log(a / b)), 1e-300, 1e300)
+        return (Landmark(centre, centre * np.minimum(np.sqrt(b / a / (a + b + 1)) / abs(power), 1.5)),)
+
+
+def log_ratio(at: Points, bound: Real, gap: Real) -> Real:
+    """log(x / bound), with the digits of a small gap = x − bound."""
+    return np.where(abs(gap) < 0.5 * bound, np.log1p(gap / bound), at.log - np.log(bound))
+
+
+class GeneralizedGamma(Powered):
+    """(X / scale)^power has the gamma law of this shape and unit rate. The power may be negative."""
+
+    domains = {"shape": POSITIVE, "power": REAL._replace(typical=_EXPONENT.typical), "scale": POSITIVE}
+
+    def __init__(self, shape: Real, power: Real, scale: Real) -> None:
+        super().__init__(shape=shape, power=power, scale=scale)
+        require(self._values[1] != 0, "GeneralizedGamma needs a power other than 0")
+
+    def _form(self) -> Form:
+        shape, power, scale = self._values
+        return Form(shape, None, power, scale)
+
+
+class InverseGamma(Powered):
+    """Density proportional to x^(−shape − 1) exp(−scale / x)."""
+
+    domains = {"shape": POSITIVE, "scale": POSITIVE}
+
+    def __init__(self, shape: Real, scale: Real) -> None:
+        super().__init__(shape=shape, scale=scale)
+
+    def _form(self) -> Form:
+        shape, scale = self._values
+        return Form(shape, None, -1.0, scale)
+
+
+class Weibull(Powered):
+    """P(X > x) = exp(−(x / scale)^shape)."""
+
+    domains = {"shape": _EXPONENT, "scale": POSITIVE}
+
+    def __init__(self, shape: Real, scale: Real) -> None:
+        super().__init__(shape=shape, scale=scale)
+
+    def _form(self) -> Form:
+        return Form(1.0, None, *self._values)
+
+
+class HalfNormal(Powered):
+    """The size of a normal variable with mean 0 and standard deviation `scale`."""
+
+    domains = {"scale": POSITIVE}
+
+    def __init__(self, scale: Real) -> None:
+        super().__init__(scale=scale)
+
+    def _form(self) -> Form:
+        return Form(0.5, None, 2.0, math.sqrt(2) * self._values[0])
+
+
+class HalfCauchy(Powered):
+    """Density proportional to 1 / (1 + (x / scale)²) for x > 0. Its median is `scale`."""
+
+    domains = {"scale": POSITIVE}
+
+    def __init__(self, scale: Real) -> None:
+        super().__init__(scale=scale)
+
+    def _form(self) -> Form:
+        return Form(0.5, 0.5, 2.0, self._values[0])
+
+
+class HalfStudentT(Powered):
+    """`scale` times the size of a Student t variable with `df` degrees of freedom."""
+
+    domains = {"df": POSITIVE._replace(typical=(1.0, 12.0)), "scale": POSITIVE}
+
+    def __init__(self, df: Real, scale: Real) -> None:
+        super().__init__(df=df, scale=scale)
+
+    def _form(self) -> Form:
+        df, scale = self._values
+        return Form(0.5, df / 2, 2.0, scale * np.sqrt(df))
+
+
+class Burr(Powered):
+    """P(X > x) = (1 + (x / scale)^c)^−k: Burr's type XII."""
+
+    domains = {"c": _EXPONENT, "k": POSITIVE, "scale": POSITIVE}
+
+    def __init__(self, c: Real, k: Real, scale: Real) -> None:
+        super().__init__(c=c, k=k, scale=scale)
+
+    def _form(self) -> Form:
+        c, k, scale = self._values
+        return Form(1.0, k, c, scale)
+
+
+class LogLogistic(Powered):
+    """P(X > x) = 1 / (1 + (x / scale)^shape)."""
+
+    domains = {"shape": _EXPONENT, "scale": POSITIVE}
+
+    def __init__(self, shape: Real, scale: Real) -> None:
+        super().__init__(shape=shape, scale=scale)
+
+    def _form(self) -> Form:
+        return Form(1.0, 1.0, *self._values)
+
+
+class Pareto(PoweredBeta):
+    """P(X > x) = (x_min / x)^index for x ≥ x_min."""
+
+    domains = {"index": POSITIVE, "x_min": POSITIVE}
+
+    def __init__(self, index: Real, x_min: Real) -> None:
+        super().__init__(index=index, x_min=x_min)
+
+    def _form(self) -> Form:
+        index, x_min = self._values
+        return Form(index, 1.0, -1.0, x_min)
+
+    def _log_density(self, at: Points) -> Real:
+        index, x_min = self._values
+        return np.log(index) - index * log_ratio(at, x_min, at.above(x_min)) - at.log
+
+    def _log_tail(self, at: Points, upper: Any) -> Real:
+        index, x_min = self._values
+        log_above = -index * log_ratio(at, x_min, at.above(x_min))
+        return np.where(upper, log_above, log_complement(log_above))
+
+    def _moments(self) -> tuple[Real, Real]:
+        index, x_min = self._values
+        unit = x_min / (index - 1)
+        return choose(index > 1, index * unit, np.inf), choose(index > 2, unit * unit * index / (index - 2), np.inf)
