@@ -23,7 +23,7 @@ class Solution(NamedTuple):
     """The rule that applied, if any. Predictives take their representation from it."""
 
 
-def _log_mass_gained(prior: Distribution, posterior: Distribution) -> Real:
+def log_mass_gained(prior: Distribution, posterior: Distribution) -> Real:
     return posterior._log_mass - prior._log_mass
 
 
@@ -32,4 +32,4 @@ def by_quadrature(likelihood: Likelihood, prior: Distribution) -> Solution:
     if not prior.proper:
         message = f"Under {prior!r} the posterior has infinite mass; use a proper prior"
         require(posterior._log_mass < np.inf, message, ImproperPosteriorError)
-    return Solution("quadrature", posterior, Bound(_log_mass_gained, prior, posterior))
+    return Solution("quadrature", posterior, Bound(log_mass_gained, prior, posterior))

@@ -1,0 +1,99 @@
+"""Theorem 4.2: K has a known law g, and the law of X | K depends on the parameter.
+
+The posterior mixes the posteriors π_{k,x} that K = k would give, with weights proportional to g(k) m_{π,k}(x).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from exactbayes.distributions.base import Distribution, Factor
+from exactbayes.distributions.batched import Bound
+from exactbayes.distributions.mixture import Mixture, probes
+from exactbayes.errors import ImproperPosteriorError, require
+from exactbayes.inference.model import Model
+from exactbayes.inference.solution import Solution, log_mass_gained
+from exactbayes.numerics.arrays import Real
+from exactbayes.numerics.axis import Points
+
+
+class Update(NamedTuple):
+    """Theorem 4.2's ingredients, as if K had been observed."""
+
+    component: Callable[[Real], Any]
+    """k to π_{k,x}. It is a `Bound`, since it holds the data."""
+    marginal: Factor
+    """log m_{π,k}(x) at points k, less the model's `_log_constant`."""
+    mixing: Any = None
+    """g_{π,x}, where it has a closed form."""
+
+
+class TypeIIModel(Model):
+    """A model declares its kernel, its mixing law, and what is conjugate once K is known."""
+
+    def _kernel(self, k: Real, *at: Any) -> Any:
+        raise NotImplementedError
+
+    def _mixing(self) -> Any:
+        raise NotImplementedError
+
+    def _update(self, data: Any, prior: Any) -> Update | None:
+        """None unless `prior` is conjugate to the kernel."""
+        return None
+
+    def _averaged_kernel(self, belief: Any, j: Real) -> Any:
+        """Equation (4.18): the kernel at j, averaged over a conjugate `belief`. None if that has no closed form."""
+        return None
+
+    def _given(self, *at: Any) -> Any:
+        return Mixture(Bound(_kernel_at, self, at), self._mixing())
+
+    def _closed_form(self, data: Any, prior: Any, method: str | None) -> Solution | None:
+        update = None if method == "mellin" else self._update(data, prior)
+        if update is None:
+            return None
+        before = self._mixing()
+        if update.mixing is None:
+            after = before._tilted(update.marginal)
+            log_evidence = Bound(log_mass_gained, before, after)
+            if not prior.proper:
+                message = f"Under {prior!r} the posterior has infinite mass: g(k) m(x | k) must have a finite integral"
+                require(log_evidence() < np.inf, message, ImproperPosteriorError)
+        else:
+            after = update.mixing
+            log_evidence = Bound(_log_evidence_by_bayes_rule, before, update.marginal, after)
+        # Equation (4.16).
+        return Solution("mixture", self._posterior(update.component, after, data, prior), log_evidence, update)
+
+    def _posterior(self, component: Callable[[Real], Any], mixing: Any, data: Any, prior: Any) -> Any:
+        """Override this where the mixture is a named law, or has a quicker route to its marginals."""
+        return Mixture(component, mixing)
+
+    def _predictive(self, belief: Any, conjugacy: Any = None) -> Distribution:
+        if isinstance(conjugacy, Update):
+            j, k = probes(self._mixing())[0], probes(belief.mixing)[0]
+            if self._averaged_kernel(belief.component(k), j) is not None:
+                # The second form of (4.17). New data draw their own J.
+                return Mixture(Bound(_given_new_mixing, self, belief.component, belief.mixing), self._mixing())
+        return super()._predictive(belief)
+
+
+def _kernel_at(model: TypeIIModel, at: tuple[Any, ...], k: Real) -> Any:
+    return model._kernel(k, *at)
+
+
+def _given_both(model: TypeIIModel, component: Callable[[Real], Any], j: Real, k: Real) -> Any:
+    return model._averaged_kernel(component(k), j)
+
+
+def _given_new_mixing(model: TypeIIModel, component: Callable[[Real], Any], mixing: Any, j: Real) -> Any:
+    return Mixture(Bound(_given_both, model, component, j), mixing)
+
+
+def _log_evidence_by_bayes_rule(before: Any, marginal: Factor, after: Any) -> Real:
+    """It holds at any k, so take one in the bulk of g_{π,x}."""
+    at = Points(probes(after)[0])
+    return before._log_density(at) + marginal(at) - after._log_density(at)
