@@ -33,6 +33,10 @@ DERIVED = {
     "from odds": lambda: eb.BetaPrime(1.5, 2.5, 0.125).transform(FromOdds()),
     "odds": lambda: eb.Beta(2, 5).transform(Odds()),
     "power": lambda: eb.Uniform(1, 3) ** -0.5,
+    "H product": lambda: eb.Gamma(2, 1) * eb.HalfCauchy(1) ** 0.2,
+    "bounded H product": lambda: 3 * eb.Beta(2, 0.7) * eb.Uniform(0, 1) ** 0.5,
+    "raised stable": lambda: 2 * eb.PositiveStable(0.7, 1) ** -0.5,
+    "other product": lambda: eb.Uniform(1, 2) * eb.LogNormal(0, 0.5),
     "scipy": lambda: as_law(stats.weibull_min(1.7, scale=2), "prior"),
     "scipy counts": lambda: as_law(stats.binom(40, 0.3), "prior"),
 }

@@ -110,6 +110,9 @@ class Gamma(RungLaw):
         shape, rate = self._values
         return Gammas(-np.log(rate), ((shape, 1.0),))
 
+    def _scaled(self, factor: Real) -> HLaw:
+        return self._replace(rate=self._values[1] / factor)
+
     def _rungs(self, at: Points) -> Rungs:
         shape, rate = self._values
         return Rungs(shape, math.inf, rate * at.x, 1.0)

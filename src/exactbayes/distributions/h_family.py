@@ -62,9 +62,16 @@ class Gammas(NamedTuple):
 
 
 class HLaw(Continuous):
-    """A family declares `_gammas`. That gives its moments, its products and powers, and the Mellin route."""
+    """A family declares `_gammas`. That gives its moments, its products with others, and the Mellin route."""
 
     def _gammas(self) -> Gammas:
+        raise NotImplementedError
+
+    def _scaled(self, factor: Real) -> HLaw:
+        """The law of factor × X, for a positive factor."""
+        return self._replace(scale=self._fields["scale"] * factor)
+
+    def _powered(self, exponent: Real) -> HLaw:
         raise NotImplementedError
 
     def _log_moment_terms(self, order: Real) -> list[Real]:
@@ -83,6 +90,6 @@ class HLaw(Continuous):
         mean, spread = np.exp(self._gammas().log_scale + sum(first)), sum(second) - 2 * sum(first)
         is_infinite = sum(second) == np.inf
         # The variance of a narrow law cancels here, and is integrated instead.
-        if not everywhere(is_infinite | (spread > 1e-4 * sum(map(abs, second)))):
+        if not everywhere(is_infinite | (spread > 1e-4 * (1 + sum(map(abs, second))))):
             return mean, choose(is_infinite, np.inf, super()._moments()[1])
         return mean, choose(is_infinite, np.inf, mean * mean * np.expm1(spread))

@@ -21,7 +21,8 @@ from exactbayes.special.rungs import Rungs
 
 # Beyond this |u| the odds leave the range of floats, and a tail that is a power of them is exactly that.
 _FAR = 600.0
-_EXPONENT = POSITIVE._replace(typical=(0.8, 6.0))
+EXPONENT = POSITIVE._replace(typical=(0.8, 6.0))
+_SIGNED = REAL._replace(typical=EXPONENT.typical)
 
 
 class Form(NamedTuple):
@@ -40,6 +41,13 @@ class Powered(HLaw):
 
     def _form(self) -> Form:
         return Form(*self._values)
+
+    def _powered(self, exponent: Real) -> HLaw:
+        a, b, power, scale = self._form()
+        power, scale = power / exponent, np.power(scale, exponent)
+        if b is None:
+            return InverseGamma(a, scale) if everywhere(power == -1) else GeneralizedGamma(a, power, scale)
+        return (GeneralizedBeta if isinstance(self, PoweredBeta) else GeneralizedBetaPrime)(a, b, power, scale)
 
     def _gammas(self) -> Gammas:
         a, b, power, scale = self._form()
@@ -116,7 +124,7 @@ class Powered(HLaw):
 
 
 class PoweredBeta(Powered):
-    """(X / scale)^power is a beta variable, of which u is the logit."""
+    """(X / scale)^power is a beta variable, and u is its logit."""
 
     def _gammas(self) -> Gammas:
         a, b, power, scale = self._form()
@@ -149,7 +157,7 @@ def log_ratio(at: Points, bound: Real, gap: Real) -> Real:
 class GeneralizedGamma(Powered):
     """(X / scale)^power has the gamma law of this shape and unit rate. The power may be negative."""
 
-    domains = {"shape": POSITIVE, "power": REAL._replace(typical=_EXPONENT.typical), "scale": POSITIVE}
+    domains = {"shape": POSITIVE, "power": _SIGNED, "scale": POSITIVE}
 
     def __init__(self, shape: Real, power: Real, scale: Real) -> None:
         super().__init__(shape=shape, power=power, scale=scale)
@@ -158,6 +166,26 @@ class GeneralizedGamma(Powered):
     def _form(self) -> Form:
         shape, power, scale = self._values
         return Form(shape, None, power, scale)
+
+
+class GeneralizedBetaPrime(Powered):
+    """(X / scale)^power is BetaPrime(a, b): the generalised beta law of the second kind."""
+
+    domains = {"a": POSITIVE, "b": POSITIVE, "power": _SIGNED, "scale": POSITIVE}
+
+    def __init__(self, a: Real, b: Real, power: Real, scale: Real) -> None:
+        super().__init__(a=a, b=b, power=power, scale=scale)
+        require(self._values[2] != 0, "GeneralizedBetaPrime needs a power other than 0")
+
+
+class GeneralizedBeta(PoweredBeta):
+    """(X / scale)^power is Beta(a, b). X lies below `scale`, or above it if the power is negative."""
+
+    domains = GeneralizedBetaPrime.domains
+
+    def __init__(self, a: Real, b: Real, power: Real, scale: Real) -> None:
+        super().__init__(a=a, b=b, power=power, scale=scale)
+        require(self._values[2] != 0, "GeneralizedBeta needs a power other than 0")
 
 
 class InverseGamma(Powered):
@@ -171,104 +199,3 @@ class InverseGamma(Powered):
     def _form(self) -> Form:
         shape, scale = self._values
         return Form(shape, None, -1.0, scale)
-
-
-class Weibull(Powered):
-    """P(X > x) = exp(−(x / scale)^shape)."""
-
-    domains = {"shape": _EXPONENT, "scale": POSITIVE}
-
-    def __init__(self, shape: Real, scale: Real) -> None:
-        super().__init__(shape=shape, scale=scale)
-
-    def _form(self) -> Form:
-        return Form(1.0, None, *self._values)
-
-
-class HalfNormal(Powered):
-    """The size of a normal variable with mean 0 and standard deviation `scale`."""
-
-    domains = {"scale": POSITIVE}
-
-    def __init__(self, scale: Real) -> None:
-        super().__init__(scale=scale)
-
-    def _form(self) -> Form:
-        return Form(0.5, None, 2.0, math.sqrt(2) * self._values[0])
-
-
-class HalfCauchy(Powered):
-    """Density proportional to 1 / (1 + (x / scale)²) for x > 0. Its median is `scale`."""
-
-    domains = {"scale": POSITIVE}
-
-    def __init__(self, scale: Real) -> None:
-        super().__init__(scale=scale)
-
-    def _form(self) -> Form:
-        return Form(0.5, 0.5, 2.0, self._values[0])
-
-
-class HalfStudentT(Powered):
-    """`scale` times the size of a Student t variable with `df` degrees of freedom."""
-
-    domains = {"df": POSITIVE._replace(typical=(1.0, 12.0)), "scale": POSITIVE}
-
-    def __init__(self, df: Real, scale: Real) -> None:
-        super().__init__(df=df, scale=scale)
-
-    def _form(self) -> Form:
-        df, scale = self._values
-        return Form(0.5, df / 2, 2.0, scale * np.sqrt(df))
-
-
-class Burr(Powered):
-    """P(X > x) = (1 + (x / scale)^c)^−k: Burr's type XII."""
-
-    domains = {"c": _EXPONENT, "k": POSITIVE, "scale": POSITIVE}
-
-    def __init__(self, c: Real, k: Real, scale: Real) -> None:
-        super().__init__(c=c, k=k, scale=scale)
-
-    def _form(self) -> Form:
-        c, k, scale = self._values
-        return Form(1.0, k, c, scale)
-
-
-class LogLogistic(Powered):
-    """P(X > x) = 1 / (1 + (x / scale)^shape)."""
-
-    domains = {"shape": _EXPONENT, "scale": POSITIVE}
-
-    def __init__(self, shape: Real, scale: Real) -> None:
-        super().__init__(shape=shape, scale=scale)
-
-    def _form(self) -> Form:
-        return Form(1.0, 1.0, *self._values)
-
-
-class Pareto(PoweredBeta):
-    """P(X > x) = (x_min / x)^index for x ≥ x_min."""
-
-    domains = {"index": POSITIVE, "x_min": POSITIVE}
-
-    def __init__(self, index: Real, x_min: Real) -> None:
-        super().__init__(index=index, x_min=x_min)
-
-    def _form(self) -> Form:
-        index, x_min = self._values
-        return Form(index, 1.0, -1.0, x_min)
-
-    def _log_density(self, at: Points) -> Real:
-        index, x_min = self._values
-        return np.log(index) - index * log_ratio(at, x_min, at.above(x_min)) - at.log
-
-    def _log_tail(self, at: Points, upper: Any) -> Real:
-        index, x_min = self._values
-        log_above = -index * log_ratio(at, x_min, at.above(x_min))
-        return np.where(upper, log_above, log_complement(log_above))
-
-    def _moments(self) -> tuple[Real, Real]:
-        index, x_min = self._values
-        unit = x_min / (index - 1)
-        return choose(index > 1, index * unit, np.inf), choose(index > 2, unit * unit * index / (index - 2), np.inf)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactbayes.errors import ConvergenceError, require
-from exactbayes.numerics.arrays import Floats, Indices, Real, as_real
+from exactbayes.numerics.arrays import Floats, Indices, Real, as_real, choose
 from exactbayes.numerics.parallel import map_chunks
 from exactbayes.special.mellin.poles import LEFT, RIGHT, Factor, Factors, Gap, gap_beyond
 from exactbayes.special.mellin.product import GammaProduct, growth, log_base_terms
@@ -129,21 +129,23 @@ def _vanishes(product: GammaProduct, log_z: Floats) -> Real:
     return (log_z < lower) | (log_z > upper) | (lower >= upper)
 
 
-def checked(results: Floats, **arguments: Real) -> Inverse:
-    """`results`, whose rows have the shape of `arguments`, unless any is inaccurate."""
+def checked(results: Floats, strict: bool, **arguments: Real) -> Inverse:
+    """`results`, whose rows have the shape of `arguments`. An inaccurate one raises if `strict`, and is else NaN."""
     message = (
         "The Mellin–Barnes integral cannot be computed to nine digits: its argument may be too near a zero or a "
         "singular point of the function, or too far out in its oscillations"
     )
-    require(is_accurate(results), message, ConvergenceError, **arguments)
-    return Inverse(results[LOG_ABS], results[SIGN], results[MEAN], results[VARIANCE])
+    accurate = is_accurate(results)
+    require(not strict or accurate, message, ConvergenceError, **arguments)
+    return Inverse(choose(accurate, results[LOG_ABS], math.nan), results[SIGN], results[MEAN], results[VARIANCE])
 
 
-def inverse_mellin(product: GammaProduct, log_z: Real, constant_error: float = 0.0) -> Inverse:
+def inverse_mellin(product: GammaProduct, log_z: Real, constant_error: float = 0.0, *, strict: bool = True) -> Inverse:
     """(1/2πi) ∫ φ(s) z^(−s) ds, along a path that separates the left poles of φ from the right ones.
 
     If φ(s) = E X^s, this is the density of log X at `log_z`. An exact zero has `log_abs` −inf and `sign` 0.
-    `constant_error` is the uncertainty of `product.log_constant`, which counts against the nine digits.
+    `constant_error` is the uncertainty of `product.log_constant`, which counts against the nine digits. Where they
+    cannot be had, `log_abs` is NaN if `strict` is false.
     """
     log_z = as_real(log_z, "log_z")
     require(abs(log_z) < math.inf, "The inverse Mellin transform needs a finite log z", log_z=log_z)
@@ -159,4 +161,4 @@ def inverse_mellin(product: GammaProduct, log_z: Real, constant_error: float = 0
     results = results.reshape(ROWS, *log_z.shape)
     results[LOG_ABS] += product.log_constant
     results[ERROR] += constant_error
-    return checked(results, log_z=log_z)
+    return checked(results, strict, log_z=log_z)

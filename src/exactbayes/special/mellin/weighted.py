@@ -30,13 +30,13 @@ def _integrate(product: GammaProduct, nu: Real, log_rate: Real) -> Floats:
     return results.reshape(ROWS, *shape)
 
 
-def gamma_weighted(product: GammaProduct, nu: Real, log_rate: Real) -> Inverse:
+def gamma_weighted(product: GammaProduct, nu: Real, log_rate: Real, *, strict: bool = True) -> Inverse:
     """(1/2πi) ∫ Γ(ν − s) φ(s) S^s ds / Γ(max(ν, 1)), where ν and `log_rate` = log S broadcast.
 
     If φ(s) = E θ^s, this is E[θ^ν exp(−Sθ)] S^ν / Γ(max(ν, 1)).
     """
     nu, log_rate = as_real(nu, "nu"), as_real(log_rate, "log_rate")
-    return checked(_integrate(product, nu, log_rate), nu=nu, log_rate=log_rate)
+    return checked(_integrate(product, nu, log_rate), strict, nu=nu, log_rate=log_rate)
 
 
 def _moments_by_ratios(product: GammaProduct, nu: Floats, log_rate: Floats) -> tuple[Floats, Floats, Floats]:
@@ -50,7 +50,9 @@ def _moments_by_ratios(product: GammaProduct, nu: Floats, log_rate: Floats) -> t
     return mean, mean**2 * dispersion, error * (1 + 1 / np.abs(dispersion))
 
 
-def weighted_moments(product: GammaProduct, nu: Real, log_rate: Real) -> tuple[Real, Real, Real]:
+def weighted_moments(
+    product: GammaProduct, nu: Real, log_rate: Real, *, strict: bool = True
+) -> tuple[Real, Real, Real]:
     """The logarithm that `gamma_weighted` gives, and the mean and variance of θ under the weight θ^ν exp(−Sθ).
 
     With averages over the same path, Sθ has the mean ν − ⟨s⟩ and the variance ν − ⟨s⟩ + ⟨s²⟩ − ⟨s⟩². These cancel
@@ -58,7 +60,7 @@ def weighted_moments(product: GammaProduct, nu: Real, log_rate: Real) -> tuple[R
     """
     nu, log_rate = np.broadcast_arrays(as_real(nu, "nu"), as_real(log_rate, "log_rate"))
     results = _integrate(product, nu, log_rate)
-    log_abs = checked(results, nu=nu, log_rate=log_rate).log_abs
+    log_abs = checked(results, strict, nu=nu, log_rate=log_rate).log_abs
     with np.errstate(all="ignore"):
         first, scale = nu - results[MEAN], np.exp(-log_rate)
         second = first + results[VARIANCE]
@@ -69,5 +71,7 @@ def weighted_moments(product: GammaProduct, nu: Real, log_rate: Real) -> tuple[R
             by_ratios = np.array(_moments_by_ratios(product, nu[doubtful], log_rate[doubtful]))
             moments[:, doubtful] = np.where(error[doubtful] < by_ratios[2], moments[:, doubtful], by_ratios)
     message = "The weighted mean and variance cannot be computed to nine digits"
-    require(moments[2] < TOLERANCE, message, ConvergenceError, nu=nu, log_rate=log_rate)
-    return log_abs, moments[0], moments[1]
+    accurate = (moments[2] < TOLERANCE) & (log_abs == log_abs)
+    require(not strict or accurate, message, ConvergenceError, nu=nu, log_rate=log_rate)
+    mean, variance = np.where(accurate, moments[:2], np.nan)
+    return log_abs, mean, variance
