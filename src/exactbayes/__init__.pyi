@@ -12,6 +12,7 @@ from .distributions.gamma_beta import Beta as Beta
 from .distributions.gamma_beta import BetaPrime as BetaPrime
 from .distributions.gamma_beta import Gamma as Gamma
 from .distributions.improper import Improper as Improper
+from .distributions.independent import Independent as Independent
 from .distributions.inverted import FoxH as FoxH
 from .distributions.inverted import MittagLeffler as MittagLeffler
 from .distributions.inverted import PositiveStable as PositiveStable

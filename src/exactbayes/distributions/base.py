@@ -35,14 +35,14 @@ _SUMMARY_SIDES = np.array([[0.0], [0.0], [1.0]])
 class Factor(Batched):
     """A positive function of a law's variable, such as a likelihood: its logarithm, and where it has bumps."""
 
-    def __init__(self, log: Callable[[Points], Real], landmarks: Landmarks = ()) -> None:
+    def __init__(self, log: Callable[[Any], Real], landmarks: Landmarks = ()) -> None:
         self._store({"log": log, "landmarks": landmarks})
 
     @property
     def landmarks(self) -> Landmarks:
         return self._values[1]
 
-    def __call__(self, at: Points) -> Real:
+    def __call__(self, at: Any) -> Real:
         return self._values[0](at)
 
 

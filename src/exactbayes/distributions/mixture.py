@@ -16,6 +16,7 @@ from exactbayes.distributions.counts import SeriesLaw
 from exactbayes.distributions.discrete import Discrete
 from exactbayes.distributions.finite import Finite
 from exactbayes.distributions.gamma_beta import RungLaw
+from exactbayes.distributions.joint import Joint, points_of, stacked, values_of
 from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.distributions.tilted import Tilted
 from exactbayes.errors import DomainError
@@ -27,23 +28,30 @@ from exactbayes.special.rungs import Rungs
 
 
 class Mixture(Distribution):
-    """`component(k)` is a law, and k has the law `mixing`. `component` must accept an array of k."""
+    """`component(k)` is a law, and k has the law `mixing`. Either may be joint.
+
+    `component` must accept an array of k. If `mixing` is joint, its coordinates lie on the last axis of k.
+    """
 
     @quiet
     def __new__(cls, component: Callable[[Real], Any], mixing: Any) -> Any:
+        from exactbayes.distributions.joint_mixture import JointMixture
+
         mixing = as_law(mixing, "mixing law")
         if isinstance(component, Ladder) and isinstance(mixing, SeriesLaw):
             return LadderMixture._of(component=component, mixing=mixing)
         if not callable(component):
             raise DomainError(f"Mixture needs a function from k to a law, got {component!r:.60}.")
-        assert isinstance(mixing, Univariate)
-        k = np.ravel(probes(mixing)[0])[0]
+        if not mixing.proper:
+            raise DomainError(f"Mixture needs a proper mixing law, got {mixing!r}.")
+        k = np.reshape(values_of(probe_points(mixing)[0]), (-1, *mixing.event_shape))[0]
         example = as_law(component(k), "component")
         if not isinstance(component, Batched):
-            component = Closure(component, example.batch_shape)
-        return (DiscreteMixture if example.discrete else ContinuousMixture)._of(component=component, mixing=mixing)
+            component = Closure(component, example.batch_shape, bool(mixing.event_shape))
+        kind = JointMixture if example.event_shape else DiscreteMixture if example.discrete else ContinuousMixture
+        return kind._of(component=component, mixing=mixing)
 
-    def __init__(self, component: Callable[[Real], Any], mixing: Any) -> None:
+    def __init__(self, *arguments: Any, **named: Any) -> None:
         pass  # `__new__` picks the kind of mixture, and builds it.
 
     @property
@@ -56,33 +64,79 @@ class Mixture(Distribution):
 
     def _sample(self, rng: np.random.Generator, shape: Shape) -> Real:
         family, weights = self._parts()
-        return family(Points(weights._sample(rng, shape)))._sample(rng, shape)
+        return family(points_of(weights._sample(rng, shape), weights.event_shape))._sample(rng, shape)
 
-    def _parts(self) -> tuple[Callable[[Points], Any], Any]:
-        """The family and the law that are integrated, when that is better done in another variable than k."""
-        return Bound(_at_values, self.component), self.mixing
+    def _parts(self) -> tuple[Callable[[Any], Any], Any]:
+        """The family and the law that are integrated, when that is better done in another variable than k.
+
+        The family takes `Points` of that law, or `Coordinates` if it is joint.
+        """
+        component = self.component
+        return component.on_points if isinstance(component, Family) else Bound(_at_values, component), self.mixing
+
+    def _likely_mixing(self, at: Any) -> Any:
+        """The landmarks of the components that explain `at`, if known."""
+        return ()
+
+    def _average(self, log: Callable[..., Real], at: Any, *more: Any) -> Real:
+        family, weights = self._parts()
+        return weights._log_expectation(Factor(Bound(log, family, at, *more), self._likely_mixing(at) or bulk(weights)))
 
 
-def _at_values(component: Callable[[Real], Any], at: Points) -> Any:
-    return component(at.x)
+def _at_values(component: Callable[[Real], Any], at: Any) -> Any:
+    return component(values_of(at))
+
+
+class Family(Batched):
+    """A component that is declared on the private points of a mixing law with this `event_shape`."""
+
+    def __init__(self, on_points: Callable[[Any], Any], event_shape: Shape = ()) -> None:
+        self._store({"on_points": on_points, "event_shape": event_shape})
+
+    def __repr__(self) -> str:
+        return "function"
+
+    @property
+    def on_points(self) -> Callable[[Any], Any]:
+        return self._values[0]
+
+    @quiet
+    def __call__(self, k: Real) -> Any:
+        return self.on_points(points_of(k, self._values[1]))
 
 
 class Closure(Batched):
     """A user's function from k to a law, which may hold a batch of its own that cannot be indexed from outside."""
 
-    def __init__(self, function: Callable[[Real], Any], shape: Shape) -> None:
-        self._store({"function": function, "_shape": shape, "_index": row_numbers(shape)})
+    def __init__(self, function: Callable[[Real], Any], shape: Shape, vector: bool = False) -> None:
+        self._store({"function": function, "_shape": shape, "_index": row_numbers(shape), "_vector": vector})
 
     def __repr__(self) -> str:
         return getattr(self._values[0], "__name__", "function")
 
     def __call__(self, k: Real) -> Distribution:
-        function, shape, index = self._values
+        function, shape, index, vector = self._values
         if not shape:
-            return as_law(function(k), "component")
-        dense, position = spread(index, k, shape)
-        laws = as_law(function(dense), "component")
-        return take(flat(laws, common_shape(laws.batch_shape, dense.shape)), position)
+            return as_law(function(np.asarray(k, dtype=np.float64) if vector else k), "component")
+        dense, positions = zip(
+            *(spread(index, part, shape) for part in (np.moveaxis(k, -1, 0) if vector else [k])), strict=True
+        )
+        laws = as_law(function(stacked(dense) if vector else dense[0]), "component")
+        return take(flat(laws, common_shape(laws.batch_shape, dense[0].shape)), positions[0])
+
+
+def bulk(mixing: Any) -> Any:
+    """The main landmark of a law, or of each of its coordinates."""
+    marks = mixing._landmarks()
+    return tuple(own[:1] for own in marks) if isinstance(mixing, Joint) else marks[:1]
+
+
+def probe_points(mixing: Any) -> list[Any]:
+    """`probes` as `Points`, or as `Coordinates` for a joint law."""
+    if not isinstance(mixing, Joint):
+        return [Points(k) for k in probes(mixing)]
+    each = [probes(law) for law in mixing._marginals]
+    return [tuple(Points(values[min(i, len(values) - 1)]) for values in each) for i in range(3)]
 
 
 def probes(mixing: Univariate) -> list[Real]:
@@ -97,7 +151,7 @@ def probes(mixing: Univariate) -> list[Real]:
     return [centre, np.maximum(centre - width, (lower + centre) / 2), np.minimum(centre + width, (centre + upper) / 2)]
 
 
-def _component_density(family: Callable[[Points], Univariate], at: Points, k: Points) -> Real:
+def component_density(family: Callable[[Any], Any], at: Any, k: Any) -> Real:
     return family(k)._log_density_anywhere(at)
 
 
@@ -121,18 +175,9 @@ def _component_moment(family: Callable[[Points], Univariate], order: Real, k: Po
 class UnivariateMixture(Mixture, Univariate):
     """Each quantity is the average over k of the component's."""
 
-    def _likely_mixing(self, at: Points) -> Landmarks:
-        """Where the components that explain `at` lie, if known."""
-        return ()
-
-    def _average(self, log: Callable[..., Real], at: Points, *more: Any) -> Real:
-        family, weights = self._parts()
-        factor = Factor(Bound(log, family, at, *more), self._likely_mixing(at) or weights._landmarks()[:1])
-        return weights._log_expectation(factor)
-
     def _examples(self) -> list[Univariate]:
         family, weights = self._parts()
-        return [family(Points(k)) for k in probes(weights)]
+        return [family(k) for k in probe_points(weights)]
 
     @cached_property
     def _ends(self) -> tuple[Real, Real]:
@@ -156,7 +201,7 @@ class UnivariateMixture(Mixture, Univariate):
         return (Landmark(centre, np.hypot(width, (right - left) / 2)),)
 
     def _log_density(self, at: Points) -> Real:
-        return self._average(_component_density, at)
+        return self._average(component_density, at)
 
     def _log_tail(self, at: Points, upper: Any) -> Real:
         return self._average(_component_tail, at, upper)

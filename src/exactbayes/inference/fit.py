@@ -11,7 +11,7 @@ from exactbayes.distributions.batched import Batched
 from exactbayes.distributions.summary import Summary
 from exactbayes.errors import DomainError
 from exactbayes.inference.likelihood import Likelihood, Pooled
-from exactbayes.inference.solution import Solution
+from exactbayes.inference.solution import Solution, by_quadrature
 from exactbayes.numerics.arrays import Real, as_result, common_shape, quiet
 
 if TYPE_CHECKING:
@@ -83,15 +83,16 @@ class Fit(Batched):
             if isinstance(self._values[0], _PooledDesign):
                 raise DomainError("The pooled data have several designs; pass the model of the new data.")
             return self.model
-        if getattr(model, "parameter_names", None) != self.model.parameter_names:
-            names = ", ".join(self.model.parameter_names)
+        if getattr(model, "coordinate_names", None) != self.model.coordinate_names:
+            names = ", ".join(self.model.coordinate_names)
             raise DomainError(f"The new data need a model with the same parameters ({names}), got {model!r}.")
         return model
 
     @quiet
     def predictive(self, model: Model | None = None) -> Any:
         """The law of new data, under the same design or that of `model`."""
-        return self._compatible(model)._predictive(self.posterior, self._values[3][-1].conjugacy)
+        model = self._compatible(model)
+        return model._of_data(model._predictive(self.posterior, self._values[3][-1].conjugacy))
 
     @quiet
     def update(self, x: Any, model: Model | None = None, *, pool: bool = False, **options: Any) -> Fit:
@@ -99,7 +100,11 @@ class Fit(Batched):
         model = self._compatible(model)
         likelihood = model._likelihood(model._observe(x, **options), pool)
         _, prior, likelihoods, steps = self._values
-        return Fit(model, prior, (*likelihoods, likelihood), (*steps, model._solve(likelihood, self.posterior, None)))
+        steps = *steps, model._solve(likelihood, self.posterior, None)
+        if likelihood.joint and steps[-1].method == "quadrature" != steps[-2].method:
+            # A joint mixture as the prior would nest one more integral than the first prior does.
+            steps = (model._labelled(by_quadrature(likelihood, prior, *likelihoods)),)
+        return Fit(model, prior, (*likelihoods, likelihood), steps)
 
     def summary(self, level: float = 0.95) -> Summary:
         """The posterior mean, standard deviation, median and central interval."""

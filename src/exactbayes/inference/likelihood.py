@@ -1,4 +1,4 @@
-"""Observed data as a function of a model's parameter."""
+"""Observed data as a function of a model's parameters."""
 
 from __future__ import annotations
 
@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactbayes.distributions.base import Factor, Landmarks
-from exactbayes.distributions.batched import Batched, batch_shape_of, flat, map_arrays, row_numbers, take
+from exactbayes.distributions.batched import Batched, Bound, batch_shape_of, flat, map_arrays, row_numbers, take
+from exactbayes.distributions.joint import Coordinates
+from exactbayes.distributions.joint_quadrature import Box, BoxedFactor
 from exactbayes.errors import DomainError
 from exactbayes.numerics.arrays import Real
 from exactbayes.numerics.axis import Landmark
@@ -36,12 +38,27 @@ class Likelihood(Batched):
         model, data = self._values
         return model._log_constant(data)
 
-    def landmarks(self) -> Landmarks:
+    @property
+    def joint(self) -> bool:
+        """Whether it is a function of several numbers."""
+        return len(self._values[0].coordinate_names) > 1
+
+    def landmarks(self) -> Any:
         model, data = self._values
         return model._landmarks(data)
 
+    def box(self) -> Box:
+        model, data = self._values
+        return model._box(data)
+
     def factor(self) -> Factor:
+        if self.joint:
+            return BoxedFactor(Bound(_at_coordinates, self), self.landmarks(), self.box())
         return Factor(self, self.landmarks())
+
+
+def _at_coordinates(likelihood: Likelihood, at: Coordinates) -> Real:
+    return likelihood(*at)
 
 
 class _Observations:
@@ -77,10 +94,23 @@ class Pooled(Likelihood):
         observations, problem = self._values
         return observations.by_problem(observations.all.log_constant()).sum(axis=0)[problem]
 
-    def landmarks(self) -> Landmarks:
+    @property
+    def joint(self) -> bool:
+        return self._values[0].all.joint
+
+    def box(self) -> Box:
+        observations, problem = self._values
+        ends = [map(observations.by_problem, bounds) for bounds in observations.all.box()]
+        return tuple((lower.max(axis=0)[problem], upper.min(axis=0)[problem]) for lower, upper in ends)
+
+    def landmarks(self) -> Any:
+        marks = self._values[0].all.landmarks()
+        return tuple(map(self._merged, marks)) if self.joint else self._merged(marks)
+
+    def _merged(self, landmarks: Landmarks) -> Landmarks:
         observations, problem = self._values
         merged = []
-        for centre, width in observations.all.landmarks():
+        for centre, width in landmarks:
             precision = observations.by_problem(width) ** -2.0
             total = precision.sum(axis=0)
             mean = (precision * observations.by_problem(centre)).sum(axis=0) / total

@@ -1,16 +1,29 @@
-"""What every model offers. A model declares its parameters and the law of its data; the rest follows."""
+"""What every model offers. A model declares its parameters and the law of its data; the rest follows.
+
+With several parameters, list them all in `parameter_domains`; for one vector parameter, give `_parameter_length`.
+Private methods then take one `Points` for each of `coordinate_names`, `_landmarks` returns one `Landmarks` for each,
+and the prior reaches `_closed_form` as a `Joint` (a dict or `Improper` as `Independent`). Whichever route solves it, a
+joint posterior gets those names and the derived `quantities`. `_box` bounds the parameters that the data allow.
+
+With vector data, declare `data_names`, and `data_domain` for all coordinates or as a tuple with one for each.
+`data` is then a tuple of arrays, one for each coordinate, and `_given` returns a `Joint`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, ClassVar
 
 import numpy as np
 
-from exactbayes.distributions.base import Distribution, Landmarks, Univariate
+from exactbayes.distributions.base import Distribution, Univariate
 from exactbayes.distributions.batched import Batched, batch_shape_of
 from exactbayes.distributions.domains import REAL, Domain
 from exactbayes.distributions.improper import Improper
+from exactbayes.distributions.independent import Independent
+from exactbayes.distributions.joint import Joint, Labels, Quantity, numbered, split
+from exactbayes.distributions.joint_quadrature import Box
 from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.errors import DomainError, require
 from exactbayes.inference.fit import Fit
@@ -29,13 +42,23 @@ class Model(Batched):
     # A model declares these. `domains` holds the ranges of its design.
 
     parameter_domains: Mapping[str, Domain]
-    data_domain: ClassVar[Domain] = REAL
+    data_domain: ClassVar[Domain | tuple[Domain, ...]] = REAL
+    quantities: ClassVar[Mapping[str, Quantity]] = MappingProxyType({})
+
+    @property
+    def data_names(self) -> tuple[str, ...]:
+        """The coordinates of one observation, or () if it is a number."""
+        return ()
+
+    @property
+    def _parameter_length(self) -> int:
+        return 1
 
     def _given(self, *at: Any) -> Any:
         """The law of the data, at `Points` of each parameter."""
         raise NotImplementedError
 
-    def _landmarks(self, data: Any) -> Landmarks:
+    def _landmarks(self, data: Any) -> Any:
         """Roughly where the likelihood peaks."""
         raise NotImplementedError
 
@@ -45,16 +68,28 @@ class Model(Batched):
         """Check `x`, and reduce it to what the likelihood needs."""
         if options:
             raise DomainError(f"{type(self).__name__}.fit takes no {', '.join(options)}.")
-        return self.data_domain.check(type(self).__name__, "x", x)
+        owner, names, domain = type(self).__name__, self.data_names, self.data_domain
+        if not names:
+            assert isinstance(domain, Domain)
+            return domain.check(owner, "x", x)
+        domains = [domain] * len(names) if isinstance(domain, Domain) else domain
+        coordinates = zip(domains, names, split(x, len(names), owner, "x"), strict=True)
+        return tuple(domain.check(owner, name, value) for domain, name, value in coordinates)
 
     def _log_likelihood(self, data: Any, *at: Any) -> Real:
         """The log density of the data, less `_log_constant`."""
-        return self._given(*at)._log_density_anywhere(Points(data))
+        return self._given(*at)._log_density_anywhere(
+            tuple(map(Points, data)) if isinstance(data, tuple) else Points(data)
+        )
+
+    def _box(self, data: Any) -> Box:
+        """Bounds on each of several parameters, outside which the likelihood is zero."""
+        return ()
 
     def _log_constant(self, data: Any) -> Real:
         return 0.0
 
-    def _landmarks_of_one(self, x: Real) -> Landmarks:
+    def _landmarks_of_one(self, x: Any) -> Any:
         """`_landmarks` for one draw of `_given`."""
         return self._landmarks(x)
 
@@ -70,16 +105,45 @@ class Model(Batched):
 
     def _prior(self, prior: Any) -> Any:
         """`prior` as a law of the parameters, within their range."""
-        ((name, domain),) = self.parameter_domains.items()
+        names = self.coordinate_names
+        domains = [domain for domain in self.parameter_domains.values() for _ in range(self._parameter_length)]
         if isinstance(prior, Mapping):
-            (prior,) = self._in_order(prior)
-        return prior_within(prior, name, domain)
+            prior = self._in_order(prior) if self.parameter_names[1:] else self._in_order(prior)[0]
+        if len(names) == 1:
+            return prior_within(prior, names[0], domains[0])
+        if isinstance(prior, Improper):
+            prior = [prior] * len(names)
+        elif isinstance(prior, Independent):
+            prior = list(prior._marginals)
+        laws = prior._marginals if isinstance(prior, Joint) else prior if isinstance(prior, list) else ()
+        if len(laws) != len(names):
+            cure = f"a joint law of {', '.join(names)}, a dict of laws by name, or Improper()"
+            raise DomainError(f"The prior of {type(self).__name__} must be {cure}, got {prior!r:.80}.")
+        within = tuple(map(prior_within, laws, names, domains))
+        return (prior if isinstance(prior, Joint) else Independent._of(laws=within))._named(self._labels)
 
     # The rest follows.
 
     @property
     def parameter_names(self) -> tuple[str, ...]:
         return tuple(self.parameter_domains)
+
+    @property
+    def coordinate_names(self) -> tuple[str, ...]:
+        """The numbers that a prior is a law of: the parameters, or the coordinates of a vector parameter."""
+        names, length = self.parameter_names, self._parameter_length
+        return names if length == 1 else numbered(names[0], length)
+
+    @property
+    def _labels(self) -> Labels:
+        return Labels(self.coordinate_names, tuple(self.quantities.items()))
+
+    def _labelled(self, solution: Solution) -> Solution:
+        law = solution.posterior
+        return solution._replace(posterior=law._named(self._labels)) if isinstance(law, Joint) else solution
+
+    def _of_data(self, law: Any) -> Any:
+        return law._named(Labels(self.data_names)) if self.data_names else law
 
     def _in_order(self, by_name: Mapping[str, Any]) -> list[Any]:
         if by_name.keys() != self.parameter_domains.keys():
@@ -89,7 +153,10 @@ class Model(Batched):
 
     def _points(self, by_name: Mapping[str, Any]) -> tuple[Any, ...]:
         values = zip(self.parameter_domains.items(), self._in_order(by_name), strict=True)
-        return tuple(Points(domain.check(type(self).__name__, name, value)) for (name, domain), value in values)
+        checked = [domain.check(type(self).__name__, name, value) for (name, domain), value in values]
+        if self._parameter_length > 1:
+            checked = list(split(checked[0], self._parameter_length, type(self).__name__, self.parameter_names[0]))
+        return tuple(map(Points, checked))
 
     def _likelihood(self, data: Any, pool: bool) -> Likelihood:
         single = Likelihood(self, data)
@@ -102,9 +169,9 @@ class Model(Batched):
         if method != "quadrature" and not isinstance(likelihood, Pooled):
             solution = self._closed_form(likelihood._values[1], prior, method)
             if solution is not None:
-                return solution
+                return self._labelled(solution)
         if method in (None, "quadrature"):
-            return self._by_quadrature(likelihood, prior)
+            return self._labelled(self._by_quadrature(likelihood, prior))
         raise DomainError(f"The {method} method does not apply to {type(self).__name__} with {prior!r}; leave it out.")
 
     def _fit(self, likelihood: Likelihood, prior: Any, method: str | None) -> Fit:
@@ -114,7 +181,7 @@ class Model(Batched):
     @quiet
     def given(self, **parameters: Real) -> Any:
         """The law of the data at these values of the parameters."""
-        return self._given(*self._points(parameters))
+        return self._of_data(self._given(*self._points(parameters)))
 
     @quiet
     def fit(self, x: Any, prior: Any, *, method: str | None = None, pool: bool = False, **options: Any) -> Fit:
@@ -131,7 +198,7 @@ class Model(Batched):
         prior = self._prior(prior)
         if not prior.proper:
             raise DomainError(f"The improper prior {prior!r} gives the data no law; use a proper prior.")
-        return self._predictive(prior)
+        return self._of_data(self._predictive(prior))
 
 
 def prior_within(prior: Any, name: str, domain: Domain) -> Univariate:

@@ -1,15 +1,17 @@
-"""The law of new data: a model's law, averaged over a law of its parameter."""
+"""The law of new data: a model's law, averaged over a law of its parameters."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from exactbayes.distributions.base import Landmarks, Univariate
+from exactbayes.distributions.base import Distribution
 from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.discrete import Discrete
-from exactbayes.distributions.mixture import UnivariateMixture, probes
+from exactbayes.distributions.joint import split
+from exactbayes.distributions.joint_mixture import JointMixture
+from exactbayes.distributions.mixture import Mixture, UnivariateMixture, probe_points
 from exactbayes.numerics.arrays import Real
 from exactbayes.numerics.axis import Points
 
@@ -17,15 +19,18 @@ if TYPE_CHECKING:
     from exactbayes.inference.model import Model
 
 
-def _given(model: Model, at: Points) -> Any:
-    return model._given(at)
+def _given(model: Model, at: Any) -> Any:
+    return model._given(at) if isinstance(at, Points) else model._given(*at)
 
 
 def _given_value(model: Model, value: Real) -> Any:
-    return model.given(**{model.parameter_names[0]: value})
+    names = model.parameter_names
+    return model.given(
+        **dict(zip(names, split(value, len(names), "component", "k") if names[1:] else [value], strict=True))
+    )
 
 
-class Predictive(UnivariateMixture):
+class Predictive(Mixture):
     """It is always integrated over the parameter. Where a theorem represents it otherwise, it shows that mixture."""
 
     def __repr__(self) -> str:
@@ -41,23 +46,28 @@ class Predictive(UnivariateMixture):
         _, belief, shown = self._values
         return belief if shown is None else shown()[1]
 
-    def _parts(self) -> tuple[Callable[[Points], Any], Any]:
+    def _parts(self) -> tuple[Callable[[Any], Any], Any]:
         model, belief, _ = self._values
         return Bound(_given, model), belief
 
-    def _likely_mixing(self, at: Points) -> Landmarks:
-        return self._values[0]._landmarks_of_one(at.x)
+    def _likely_mixing(self, at: Any) -> Any:
+        return self._values[0]._landmarks_of_one(at.x if isinstance(at, Points) else tuple(point.x for point in at))
 
 
-class ContinuousPredictive(Predictive, Continuous):
+class ContinuousPredictive(Predictive, UnivariateMixture, Continuous):
     pass
 
 
-class DiscretePredictive(Predictive, Discrete):
+class DiscretePredictive(Predictive, UnivariateMixture, Discrete):
     pass
 
 
-def averaged(model: Model, belief: Univariate, shown: Bound | None = None) -> Predictive:
+class JointPredictive(Predictive, JointMixture):
+    pass
+
+
+def averaged(model: Model, belief: Distribution, shown: Bound | None = None) -> Predictive:
     """`shown()`, if given, returns the component and the mixing law of a theorem's representation."""
-    kind = DiscretePredictive if model._given(Points(probes(belief)[0])).discrete else ContinuousPredictive
+    example = _given(model, probe_points(belief)[0])
+    kind = JointPredictive if example.event_shape else DiscretePredictive if example.discrete else ContinuousPredictive
     return kind._of(model=model, belief=belief, _shown=shown)

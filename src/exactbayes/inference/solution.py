@@ -27,8 +27,10 @@ def log_mass_gained(prior: Distribution, posterior: Distribution) -> Real:
     return posterior._log_mass - prior._log_mass
 
 
-def by_quadrature(likelihood: Likelihood, prior: Distribution) -> Solution:
-    posterior = prior._tilted(likelihood.factor())
+def by_quadrature(likelihood: Likelihood, prior: Distribution, *more: Likelihood) -> Solution:
+    posterior = prior
+    for part in (likelihood, *more):
+        posterior = posterior._tilted(part.factor())
     if not prior.proper:
         message = f"Under {prior!r} the posterior has infinite mass; use a proper prior"
         require(posterior._log_mass < np.inf, message, ImproperPosteriorError)
