@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -35,6 +35,13 @@ class Continuous(Univariate):
     def pdf(self, x: Real) -> Real:
         at = self._checked("pdf", x)
         return self._result(np.exp(self._log_density_anywhere(at)), at.x)
+
+    @classmethod
+    def from_quantiles(cls, quantiles: Mapping[float, float], **fixed: float) -> Self:
+        """The member with P(X ≤ value) = p for each `p: value`, with one for each parameter that is not `fixed`."""
+        from exactbayes.distributions.elicitation import match_quantiles
+
+        return match_quantiles(cls, quantiles, fixed)
 
     def truncate(self, lower: Real = -math.inf, upper: Real = math.inf) -> Continuous:
         from exactbayes.distributions.tilted import Truncated
