@@ -61,32 +61,37 @@ def _free_parameters(family: type[Continuous], count: int, fixed: Mapping[str, A
     return free
 
 
+def _solve_linear(family: type[Continuous], p: Floats, x: Floats, fixed: Mapping[str, Any]) -> Continuous:
+    """For the families whose quantiles are linear in their parameters."""
+    columns = (1 - p, p) if family is Uniform else (np.ones_like(p), family(0.0, 1.0).ppf(p))  # type: ignore[call-arg]
+    free = dict(zip(family.domains, columns, strict=True))
+    rest = x - sum(free.pop(name) * value for name, value in fixed.items())
+    values = np.linalg.lstsq(np.column_stack(list(free.values())), rest)[0]
+    return family(**fixed, **dict(zip(free, values, strict=True)))
+
+
 @quiet
 def match_quantiles(family: type[Continuous], quantiles: Any, fixed: Mapping[str, Any]) -> Any:
     p, x = _beliefs(f"{family.__name__}.from_quantiles", quantiles)
     free = _free_parameters(family, len(p), fixed)
-    domains, is_linear = [family.domains[name] for name in free], family in (Normal, Cauchy, Uniform)
-    spread = np.ptp(x) or abs(x[0]) or 1.0
-    require(is_linear or x > 0, f"{family.__name__} has only positive quantiles", value=x)
+    if family in (Normal, Cauchy, Uniform):
+        return _solve_linear(family, p, x, fixed)
+    require(x > 0, f"{family.__name__}.from_quantiles needs positive values", value=x)
+    domains = [family.domains[name] for name in free]
 
     def member(u: Floats) -> Continuous:
         return family(**fixed, **dict(zip(free, map(_bounded, domains, u), strict=True)))
 
     def misses(u: Floats) -> Floats:
         try:
-            found = member(u).ppf(p)
+            return np.nan_to_num(np.log(member(u).ppf(p) / x), nan=_MISS, posinf=_MISS, neginf=-_MISS)
         except (DomainError, ConvergenceError):
             return np.full(len(p), _MISS)
-        errors = (found - x) / spread if is_linear else np.log(found / x)
-        return np.nan_to_num(errors, nan=_MISS, posinf=_MISS, neginf=-_MISS)
 
-    guesses = [(sum(domain.typical) / 2, *domain.typical) for domain in domains]
-    if is_linear:
-        start = (x[0] - spread, x[-1] + spread) if family is Uniform else (x[0], spread)
-        guesses = [(guess,) for name, guess in zip(family.domains, start, strict=True) if name in free]  # type: ignore[misc]
-    for guess in itertools.islice(itertools.product(*guesses), _MAX_STARTS):
+    guesses = itertools.product(*((sum(domain.typical) / 2, *domain.typical) for domain in domains))
+    for guess in itertools.islice(guesses, _MAX_STARTS):
         first = list(map(_unbounded, domains, guess))
         found = optimize.least_squares(misses, first, method="lm", ftol=1e-15, xtol=1e-15, gtol=1e-15, max_nfev=300)
-        if (abs(found.fun) <= 1e-12 + 4e-16 * is_linear * abs(x) / spread).all():
+        if (abs(found.fun) < 1e-12).all():
             return member(found.x)
     raise DomainError(f"No {family.__name__} law was found with these quantiles. Try a family that is more flexible.")

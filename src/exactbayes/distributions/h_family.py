@@ -45,6 +45,10 @@ class Gammas(NamedTuple):
         above, below = (tuple((u, e * exponent) for u, e in pairs) for pairs in (self.above, self.below))
         return Gammas(log_scale + exponent * self.log_scale, above, below)
 
+    def transform(self) -> GammaProduct:
+        """E X^s, for one law."""
+        return _standard_transform(self.above, self.below).scaled(self.log_scale)
+
     def by_transform(self, work: Callable[..., tuple[Real, ...]], *arguments: Real) -> tuple[Real, ...]:
         """`work(transform, *arguments)` for each distinct transform of the batch, taken without its scale."""
         if not batch_shape_of((self.above, self.below)):

@@ -14,7 +14,7 @@ from exactbayes.distributions.base import Distribution
 from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.counts import GeneralizedHypergeometric
 from exactbayes.distributions.mixture import Ladder, Mixture, ladder_log_density
-from exactbayes.inference.conjugate import RULES
+from exactbayes.inference.conjugate import RULES, PoissonMixing
 from exactbayes.inference.model import Model
 from exactbayes.inference.predictive import averaged
 from exactbayes.inference.solution import Solution
@@ -45,6 +45,11 @@ class TypeIModel(Model):
 
     def _closed_form(self, data: Real, prior: Any, method: str | None) -> Solution | None:
         mixing = self._mixing()
+        if method == "mellin" and isinstance(mixing, PoissonMixing):
+            from exactbayes.inference.mellin import poisson_mixture
+
+            observed = self._kernel().law._rungs(Points(data))
+            return poisson_mixture(prior, mixing._values[0], observed, self._likelihood(data, False).factor())
         rule = RULES.get((type(mixing), type(prior)))
         if rule is None or method == "mellin":
             return None

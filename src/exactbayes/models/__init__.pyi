@@ -1,4 +1,9 @@
 from .noncentral import NoncentralBeta as NoncentralBeta
 from .noncentral import NoncentralChiSquare as NoncentralChiSquare
 from .noncentral import NoncentralF as NoncentralF
+from .pareto import Pareto as Pareto
 from .r_squared import RSquared as RSquared
+from .rates import Exponential as Exponential
+from .rates import Poisson as Poisson
+from .rates import Weibull as Weibull
+from .scale import Scale as Scale
