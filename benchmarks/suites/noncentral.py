@@ -58,13 +58,16 @@ def scipy_moments(design, x, rate):
     return mean, np.sqrt(SHAPE * (SHAPE + 1) * second / zeroth / (rate + 0.5) ** 2 - mean**2)
 
 
-def numpy_mixture(design, x, rate, terms=120):
+def numpy_mixture(design, x, rate):
     """Weights by their ratios, then Newton's method on the mixture's CDF from a matching gamma's quantiles."""
     extra, lower, z = mixing_series([part[:, None] for part in design], x[:, None], rate)
-    k = np.arange(terms)
+    k = np.arange(400)
     ratios = z * (SHAPE + k) * np.prod([part + k for part in extra], axis=0) / ((lower + k) * (k + 1))
     weights = np.cumprod(np.hstack([np.ones((len(x), 1)), ratios[:, :-1]]), axis=1)
     weights /= weights.sum(axis=1, keepdims=True)
+    # No more terms than nine digits need.
+    k = k[weights.max(axis=0) > 1e-12]
+    weights = weights[:, k]
     shapes, mean = SHAPE + k, weights @ (SHAPE + k)
     variance = mean + weights @ shapes**2 - mean**2
     y = special.gammaincinv(mean**2 / variance, LEVELS[:, None]) * variance / mean

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 Landmarks: TypeAlias = tuple[Landmark, ...]
 
 _LOG_HALF = math.log(0.5)
-_SUMMARY_SIDES = np.array([[0.0], [0.0], [1.0]])
+_SUMMARY_SIDES = np.array([0.0, 0.0, 1.0])
 
 
 class Factor(Batched):
@@ -296,13 +296,18 @@ class Univariate(Distribution):
         if shape_of(level):
             raise DomainError("summary takes one level; use interval for several.")
         log_tail = math.log((1 - level) / 2)
-        log_p = np.array([[_LOG_HALF], [log_tail], [log_tail]])
+        log_p, sides = np.array([_LOG_HALF, log_tail, log_tail]), _SUMMARY_SIDES
+        if self.batch_shape:
+            log_p, sides = log_p[:, None], sides[:, None]
 
         def describe(_: int, law: Univariate) -> tuple[Real, ...]:
+            median, lower, upper = law._quantile(log_p, sides)
             mean, variance = law._moments()
-            return mean, np.sqrt(variance), *law._quantile(log_p, _SUMMARY_SIDES)
+            return mean, np.sqrt(variance), median, lower, upper
 
-        mean, sd, median, lower, upper = map(as_result, in_chunks(describe, self))
+        mean, sd, median, lower, upper = map(
+            as_result, in_chunks(describe, self) if self.batch_shape else describe(1, self)
+        )
         return Summary(mean, sd, median, lower, upper, float(level))
 
     def truncate(self, lower: Real = -math.inf, upper: Real = math.inf) -> Univariate:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from types import MappingProxyType
+from types import FunctionType, MappingProxyType, NoneType
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -15,9 +15,12 @@ import numpy as np
 from exactbayes.distributions.domains import Domain
 from exactbayes.numerics.arrays import Floats, Indices, Real, Shape, anywhere, common_shape
 from exactbayes.numerics.axis import Points
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.parallel import map_chunks
 
 Rearrange: TypeAlias = Callable[[Any], Any]
+
+_SCALARS = frozenset({np.float64, float, int, bool, str, NoneType, FunctionType})
 
 CHUNK = 1024
 """Rows at a time: enough to hide Python's overhead, and few enough that their quadrature nodes stay in cache."""
@@ -35,7 +38,6 @@ class Batched:
     _derived: ClassVar[tuple[str, ...]] = ()
     """Cached properties with one value a row, which are worth indexing rather than computing again."""
 
-    batch_shape: Shape
     _fields: dict[str, Any]
     _values: tuple[Any, ...]
 
@@ -43,17 +45,23 @@ class Batched:
         for name, domain in self.domains.items():
             fields[name] = domain.check(type(self).__name__, name, fields[name])
         self._store(fields)
+        self.batch_shape  # noqa: B018 (This checks that the fields broadcast.)
 
     @classmethod
     def _of(cls, **fields: Any) -> Self:
         """An instance from all of its fields, in order, taken on trust."""
         instance = object.__new__(cls)
-        instance._store(fields)
+        instance.__dict__.update(_fields=fields, _values=tuple(fields.values()))
         return instance
 
     def _store(self, fields: dict[str, Any]) -> None:
-        values = tuple(fields.values())
-        self.__dict__.update(_fields=fields, _values=values, batch_shape=batch_shape_of(values))
+        attributes = self.__dict__
+        attributes["_fields"], attributes["_values"] = fields, tuple(fields.values())
+        attributes.pop("batch_shape", None)
+
+    @cached_property
+    def batch_shape(self) -> Shape:
+        return batch_shape_of(self._values)
 
     def _replace(self, **fields: Any) -> Self:
         return self._of(**(self._fields | fields))
@@ -154,8 +162,8 @@ def batch_shape_of(value: Any) -> Shape:
     if isinstance(value, tuple):
         shape: Shape = ()
         for part in value:
-            if type(part) is not np.float64 and (other := batch_shape_of(part)) and other != shape:
-                shape = common_shape(shape, other)
+            if type(part) not in _SCALARS and (other := batch_shape_of(part)) and other != shape:
+                shape = common_shape(shape, other) if shape else other
         return shape
     if isinstance(value, Batched):
         return value.batch_shape

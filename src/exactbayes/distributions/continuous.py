@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -15,6 +14,7 @@ from exactbayes.distributions.intervals import shortest_interval
 from exactbayes.distributions.table import Table
 from exactbayes.numerics.arrays import Floats, Indices, Real, anywhere, everywhere, flatten, quiet
 from exactbayes.numerics.axis import Axis, Points
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.parallel import map_chunks
 from exactbayes.numerics.quadrature import Signed
 from exactbayes.numerics.roots import solve_increasing
@@ -187,7 +187,9 @@ class Tabulated(Continuous):
     def _look_up(self, query: Callable[..., Floats], where: Real | Points, upper: Any) -> Real:
         """Answer any number of queries per row, with one table for each chunk of rows."""
         shape, size = batch_shape_of((self, where, upper)), math.prod(self.batch_shape)
-        rows, upper = flatten(row_numbers(self.batch_shape), shape).astype(np.intp), flatten(upper, shape)
+        rows, upper = np.empty(shape, np.intp), flatten(upper, shape)
+        rows[...] = row_numbers(self.batch_shape)
+        rows = rows.reshape(-1)
         where = where.map(lambda part: flatten(part, shape)) if isinstance(where, Points) else flatten(where, shape)
         if size <= CHUNK:
             return query(self._table, rows, where, upper).reshape(shape)[()]

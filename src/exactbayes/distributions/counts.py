@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from exactbayes.distributions.domains import FRACTION, NON_NEGATIVE, POSITIVE
 from exactbayes.errors import ConvergenceError, DomainError, require
 from exactbayes.numerics.arrays import Real, Shape, anywhere, choose
 from exactbayes.numerics.axis import Landmark, Points
+from exactbayes.numerics.caching import cached_property
 from exactbayes.special import rungs
 from exactbayes.special.gamma import log_poisson
 from exactbayes.special.rungs import Rungs
@@ -151,6 +151,10 @@ class GeneralizedHypergeometric(SeriesLaw):
     def _sums(self) -> Sums:
         return self._series.sums()
 
+    @cached_property
+    def _moments_alone(self) -> tuple[Real, Real]:
+        return self._series.moments()
+
     def _log_density(self, at: Points) -> Real:
         return self._series.log_terms(at.x, self._sums.anchor) - self._sums.log_sum
 
@@ -164,7 +168,9 @@ class GeneralizedHypergeometric(SeriesLaw):
         return (Landmark(choose(heavy, anchor, mean), choose(heavy, anchor + 1, np.sqrt(variance))),)
 
     def _moments(self) -> tuple[Real, Real]:
-        return super()._moments() if anywhere(self._has_power_tail()) else (self._sums.mean, self._sums.variance)
+        if anywhere(self._has_power_tail()):
+            return super()._moments()
+        return self._sums[2:] if "_sums" in self.__dict__ else self._moments_alone
 
     def _sample(self, rng: np.random.Generator, shape: Shape) -> Real:
         if anywhere(self._has_power_tail() | (self._sums.variance > _WIDEST_WALK**2)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from exactbayes.distributions.batched import in_chunks, prepare, take
 from exactbayes.distributions.intervals import shortest_count_interval
 from exactbayes.numerics.arrays import Floats, Indices, Real, everywhere, flatten, quiet
 from exactbayes.numerics.axis import Points
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.lattice import lattice_sum
 from exactbayes.numerics.quadrature import Signed, times
 

@@ -37,6 +37,8 @@ class Domain(NamedTuple):
 
     def check(self, owner: str, name: str, value: Any) -> Real:
         """`value` as a float or a private read-only array, or a DomainError that names `owner` and `name`."""
+        if type(value) in (float, int) and self.lower < value < self.upper and not (self.whole and value % 1):
+            return np.float64(value)
         real = as_real(value, f"{owner}'s {name}")
         holds = self.contains(real)
         if not (holds.all() if real.ndim else holds):

@@ -53,8 +53,8 @@ class RungLaw(HLaw):
     def _textbook_log_kernel(self, at: Points) -> Real:
         raise NotImplementedError
 
-    def _ladder_moments(self, weights: Series, sums: Sums) -> tuple[Real, Real]:
-        """The mean and variance when the shape is raised by a count with these weights."""
+    def _ladder_moments(self, weights: Series, mean: Real, variance: Real) -> tuple[Real, Real]:
+        """The mean and variance when the shape is raised by a count with these weights and moments."""
         raise NotImplementedError
 
     def _ladder_landmark(self, mean: Real, variance: Real) -> Landmark:
@@ -89,7 +89,7 @@ class RungLaw(HLaw):
         return (self._ladder_landmark(0.0, 0.0),)
 
     def _moments(self) -> tuple[Real, Real]:
-        return self._ladder_moments(*_ONLY_RUNG_ZERO)
+        return self._ladder_moments(_ONLY_RUNG_ZERO[0], 0.0, 0.0)
 
 
 def log_gamma_draws(rng: np.random.Generator, a: Real, shape: Shape) -> Real:
@@ -124,10 +124,10 @@ class Gamma(RungLaw):
         shape, rate = self._values
         return (shape - 1) * at.log - rate * at.x + shape * np.log(rate)
 
-    def _ladder_moments(self, weights: Series, sums: Sums) -> tuple[Real, Real]:
+    def _ladder_moments(self, weights: Series, mean: Real, variance: Real) -> tuple[Real, Real]:
         shape, rate = self._values
-        raised = shape + sums.mean
-        return raised / rate, (raised + sums.variance) / rate / rate
+        raised = shape + mean
+        return raised / rate, (raised + variance) / rate / rate
 
     def _ladder_landmark(self, mean: Real, variance: Real) -> Landmark:
         shape, rate = self._values
@@ -174,8 +174,8 @@ class Beta(RungLaw):
         a, b = self._values
         return (a - 1) * at.log + (b - 1) * np.log(at.below(1.0))
 
-    def _ladder_moments(self, weights: Series, sums: Sums) -> tuple[Real, Real]:
-        return ladder.beta_moments(weights, sums, *self._values)
+    def _ladder_moments(self, weights: Series, mean: Real, variance: Real) -> tuple[Real, Real]:
+        return ladder.beta_moments(weights, *self._values)
 
     def _ladder_landmark(self, mean: Real, variance: Real) -> Landmark:
         a, b = self._values[0] + mean, self._values[1]
@@ -223,11 +223,11 @@ class BetaPrime(RungLaw):
         a, b, scale = self._values
         return (a - 1) * at.log - (a + b) * np.log(at.x + scale) + b * np.log(scale)
 
-    def _ladder_moments(self, weights: Series, sums: Sums) -> tuple[Real, Real]:
+    def _ladder_moments(self, weights: Series, mean: Real, variance: Real) -> tuple[Real, Real]:
         a, b, scale = self._values
-        raised, unit = a + sums.mean, scale / (b - 1)
-        variance = unit * unit * ((raised * (raised + b - 1) + sums.variance) / (b - 2) + sums.variance)
-        return choose(b > 1, raised * unit, np.inf), choose(b > 2, variance, np.inf)
+        raised, unit = a + mean, scale / (b - 1)
+        spread = unit * unit * ((raised * (raised + b - 1) + variance) / (b - 2) + variance)
+        return choose(b > 1, raised * unit, np.inf), choose(b > 2, spread, np.inf)
 
     def _ladder_landmark(self, mean: Real, variance: Real) -> Landmark:
         a, b, scale = self._values

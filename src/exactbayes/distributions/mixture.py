@@ -20,7 +20,7 @@ from exactbayes.distributions.joint import Joint, points_of, stacked, values_of
 from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.distributions.tilted import Tilted
 from exactbayes.errors import DomainError
-from exactbayes.numerics.arrays import Real, Shape, choose, common_shape, everywhere, quiet
+from exactbayes.numerics.arrays import Real, Shape, anywhere, choose, common_shape, everywhere, quiet
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.numerics.quadrature import Signed
 from exactbayes.special import ladder, rungs
@@ -244,7 +244,7 @@ class Ladder(Batched):
 def ladder_log_density(law: RungLaw, mixing: SeriesLaw, at: Rungs, log_rung: Callable[[Rungs, Real], Real]) -> Real:
     """log Σ w_k f_k: one anchor term, which both laws evaluate without cancellation, times a series."""
     sums = mixing._series.times(rungs.density_series(at, law._is_gamma)).sums()
-    k = sums.anchor if sums.anchor.any() else 0.0
+    k = sums.anchor if anywhere(sums.anchor) else 0.0
     return mixing._log_density(Points(k)) + log_rung(at, k) + sums.log_sum
 
 
@@ -278,5 +278,4 @@ class LadderMixture(ContinuousMixture):
 
     def _moments(self) -> tuple[Real, Real]:
         law, mixing = self._ladder()
-        mean, variance = mixing._moments()
-        return law._ladder_moments(mixing._series, mixing._sums._replace(mean=mean, variance=variance))
+        return law._ladder_moments(mixing._series, *mixing._moments())

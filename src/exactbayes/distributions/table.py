@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from exactbayes.distributions.base import Landmarks, signed, squared_distance
 from exactbayes.distributions.batched import Bound, batch_shape_of, prepare, take
-from exactbayes.numerics.arrays import Floats, Indices, Real
+from exactbayes.numerics.arrays import Floats, Indices, Real, anywhere
 from exactbayes.numerics.axis import Axis, Points
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.maximum import polish_maximum
 from exactbayes.numerics.quadrature import Quadrature, Signed, plan, times
 from exactbayes.numerics.roots import solve_increasing
@@ -36,7 +36,7 @@ class Table:
 
     def log_kernel(self, rows: Indices, u: Floats) -> tuple[Points, Real]:
         at, log_jacobian = self.axis(rows).points(u)
-        return at, take(self._law, rows)._log_kernel(at) + log_jacobian
+        return at, (take(self._law, rows) if self._batched else self._law)._log_kernel(at) + log_jacobian
 
     @cached_property
     def _whole(self) -> Quadrature:
@@ -68,10 +68,19 @@ class Table:
             return take(function, rows)(self.axis(rows).points(u)[0])
 
         log_size, sign = self._whole.weighted(factor).total()
-        return sign * np.exp(log_size - self.log_mass)
+        return sign * np.exp(log_size)
 
     def moments(self, function: Callable[[Points], Real]) -> tuple[Floats, Floats]:
         """The mean and variance of a smooth function, mostly from the density's own nodes."""
+        rows, u = self._whole.nodes()
+        mean, variance = self._whole.moments(take(function, rows)(self.axis(rows).points(u)[0]))
+        if anywhere(unresolved := np.isnan(mean)):
+            (rest,) = np.nonzero(unresolved)
+            table = self if len(rest) == self.size else Table(len(rest), take(self._law, rest))
+            mean[rest], variance[rest] = table._moments_by_refining(take(function, rest))
+        return mean, variance
+
+    def _moments_by_refining(self, function: Callable[[Points], Real]) -> tuple[Floats, Floats]:
         mean = self._average(Bound(signed, function))
         return mean, self._average(Bound(squared_distance, function, np.where(np.isfinite(mean), mean, 0.0)))
 
@@ -93,7 +102,7 @@ class Table:
 
     def quantile(self, rows: Indices, log_p: Floats, upper: Floats) -> Floats:
         u, rough = self._whole.locate(rows, log_p, upper)
-        for part in _parts(np.flatnonzero(rough)):
+        for part in _parts(rough.nonzero()[0]):
             u[part] = self._solve_far_quantile(rows[part], log_p[part], upper[part], u[part])
         return self.axis(rows).points(u)[0].x
 

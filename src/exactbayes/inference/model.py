@@ -30,7 +30,7 @@ from exactbayes.inference.fit import Fit
 from exactbayes.inference.likelihood import Likelihood, Pooled
 from exactbayes.inference.predictive import averaged
 from exactbayes.inference.solution import Solution, by_quadrature
-from exactbayes.numerics.arrays import Real, quiet
+from exactbayes.numerics.arrays import Real, everywhere, quiet
 from exactbayes.numerics.axis import Points
 
 METHODS = ("mixture", "mellin", "quadrature")
@@ -211,7 +211,7 @@ def prior_within(prior: Any, name: str, domain: Domain) -> Univariate:
     lower, upper = law._support()
     inside = domain.contains(lower) | (not law.discrete and lower == domain.lower)
     inside = inside & (domain.contains(upper) | ((not law.discrete or np.isinf(upper)) & (upper == domain.upper)))
-    if not np.all(inside):
+    if not everywhere(inside):
         cure = f"The prior must keep to {domain.condition(name)}; truncate it or choose another"
         require(inside, cure, lower=lower, upper=upper)
     return law

@@ -62,12 +62,12 @@ def flatten(value: Real, shape: Shape) -> Floats:
 
 
 def everywhere(condition: Any) -> bool:
-    """`condition.all()`, without its overhead on a scalar."""
-    return bool(condition.all() if isinstance(condition, np.ndarray) else condition)
+    """`condition.all()`, without the microsecond that it takes to start."""
+    return np.count_nonzero(condition) == condition.size if isinstance(condition, np.ndarray) else bool(condition)
 
 
 def anywhere(condition: Any) -> bool:
-    return bool(condition.any() if isinstance(condition, np.ndarray) else condition)
+    return bool(np.count_nonzero(condition) if isinstance(condition, np.ndarray) else condition)
 
 
 def choose(condition: Any, if_true: Real, if_false: Real) -> Real:

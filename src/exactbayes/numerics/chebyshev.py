@@ -6,20 +6,19 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from exactbayes.numerics.arrays import Floats
-from exactbayes.numerics.jit import borrowing, compiled
+from exactbayes.numerics.jit import borrowing, compiled, reduction
 
 ORDER = 24
 
 NODES = -np.cos(np.linspace(0, np.pi, ORDER))
 """On [−1, 1]. They include both ends, so a peak or a kink at an edge is seen."""
 
-_TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(NODES, ORDER - 1))
+_TO_COEFFICIENTS = np.ascontiguousarray(np.linalg.inv(chebyshev.chebvander(NODES, ORDER - 1)))
 
 TO_ANTIDERIVATIVE = np.ascontiguousarray(chebyshev.chebint(_TO_COEFFICIENTS, lbnd=-1))
 """Row n maps values at the nodes to coefficient n of their integral from −1."""
 
 WEIGHTS = TO_ANTIDERIVATIVE.sum(axis=0)
-LAST_COEFFICIENTS = np.ascontiguousarray(_TO_COEFFICIENTS[-3:])
 
 
 @compiled
@@ -37,6 +36,17 @@ def relative_exp(x: float) -> float:
     value *= value
     value *= value
     return value * value if x > -50 else 0.0
+
+
+@reduction
+def roughness(values: Floats) -> float:
+    """How far the polynomial through these values may be from their function, judged by its last coefficients."""
+    third = second = last = 0.0
+    for j in range(ORDER):
+        third += _TO_COEFFICIENTS[-3, j] * values[j]
+        second += _TO_COEFFICIENTS[-2, j] * values[j]
+        last += _TO_COEFFICIENTS[-1, j] * values[j]
+    return 0.2 * abs(third) + 0.5 * abs(second) + abs(last)
 
 
 @borrowing

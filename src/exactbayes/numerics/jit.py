@@ -21,8 +21,8 @@ def compiled(function: Function) -> Function:
 
 
 def reduction(function: Function) -> Function:
-    """Like `compiled`, but sums may be reordered, so that their loops use vector instructions."""
-    return cast(Function, numba.njit(**(_OPTIONS | {"fastmath": {"contract", "reassoc", "nsz"}}))(function))
+    """Like `borrowing`, but sums may be reordered, so that their loops use vector instructions."""
+    return cast(Function, numba.njit(_nrt=False, **(_OPTIONS | {"fastmath": {"contract", "reassoc", "nsz"}}))(function))
 
 
 def borrowing(function: Function) -> Function:
@@ -31,6 +31,11 @@ def borrowing(function: Function) -> Function:
     So if it returns an array, even inside a tuple, its caller must be `borrowing` or a `borrowing_kernel` too.
     """
     return cast(Function, numba.njit(_nrt=False, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A `borrowing` function on a hot path, where passing an array's seven words would cost more than the work."""
+    return cast(Function, numba.njit(_nrt=False, forceinline=True, **_OPTIONS)(function))
 
 
 def borrowing_kernel(function: Function) -> Function:

@@ -7,7 +7,7 @@ import math
 
 from exactbayes.numerics.arrays import Floats, Indices
 from exactbayes.numerics.axis import Span
-from exactbayes.numerics.chebyshev import LAST_COEFFICIENTS, NODES, ORDER, WEIGHTS, relative_exp
+from exactbayes.numerics.chebyshev import NODES, ORDER, WEIGHTS, relative_exp, roughness
 from exactbayes.numerics.jit import borrowing, borrowing_kernel, compiled, reduction_kernel
 
 # The fields of a record. SLOT says where the panel's log values are stored, and is −1 until they are known. VALUE,
@@ -20,7 +20,8 @@ ROW, LOW, HIGH, SLOT, SCALE, VALUE, SIZE, ERROR, LIVE_LOW, LIVE_HIGH, LEFT, RIGH
 TOTALS = 4
 UNIT, TOTAL, BEFORE, AFTER = range(TOTALS)
 
-EDGES_PER_LANDMARK = 7
+_EDGES_PER_SIDE = 6
+EDGES_PER_LANDMARK = 2 * _EDGES_PER_SIDE + 1
 _MAX_PANELS_PER_ROW = 3000
 _TRUNCATION = 2e-14
 
@@ -49,13 +50,17 @@ def _place(span: float, lower: float, upper: float, centre: float, width: float)
 
 
 @compiled
-def _edge_offset(index: int, width: float, thin: bool) -> float:
-    """How far edge 0, 1 or 2 lies from a bump. A thin side falls like a Gaussian in √x, a thick one like a power."""
-    z = (3.6, 8.4, 8.4)[index] * width
-    if thin:
-        return 2 * math.log1p(0.5 * z)
-    far = z + 0.3 * z * z
-    return min(3.5 * far, 70.0) if index == 2 and width > 0.3 else far
+def _edge_offset(index: int, width: float, span: float, thin: bool) -> float:
+    """How far an edge lies from a bump. A thin side falls like a Gaussian in √x, a thick one like a power.
+
+    The edges are generous, since a second round of panels costs a small batch far more than a few spare nodes.
+    """
+    z = (2.2, 4.8, 9.5)[min(index, 2)] * width
+    if span == Span.LINE.value:
+        return math.asinh(z)
+    if thin or width < 0.04:
+        return 2 * math.log1p(0.5 * z) if thin else z + 0.3 * z * z
+    return min((2.5, 5.5, 12.0, 26.0, 60.0, 170.0)[min(index, 2) if width < 0.15 else index] * width, 80.0)
 
 
 @borrowing
@@ -83,12 +88,13 @@ def lay(plan: Floats, edges: Floats, mesh: Floats) -> int:
             if spread < width and abs(u) < reach:
                 centre, width = u, max(spread, 1e-12)
         edges[0], used = centre, EDGES_PER_LANDMARK
-        for index in range(3):
-            edges[1 + index] = centre - _edge_offset(index, width, span == Span.TO_UPPER.value)
-            edges[4 + index] = centre + _edge_offset(index, width, span == Span.FROM_LOWER.value)
+        for index in range(_EDGES_PER_SIDE):
+            edges[1 + 2 * index] = centre - _edge_offset(index, width, span, span == Span.TO_UPPER.value)
+            edges[2 + 2 * index] = centre + _edge_offset(index, width, span, span == Span.FROM_LOWER.value)
+        lowest, highest = edges[used - 2], edges[used - 1]
         for at in range(6, plan.shape[0], 2):
             u = plan[at, row]
-            if abs(u - centre) > 6 * plan[at + 1, row] or u < edges[3] or u > edges[6]:
+            if abs(u - centre) > 6 * plan[at + 1, row] or u < lowest or u > highest:
                 edges[used] = u
                 used += 1
         # A finite start or stop is an edge too, with a panel beyond it if the landmarks all lie on its other side.
@@ -109,11 +115,11 @@ def lay(plan: Floats, edges: Floats, mesh: Floats) -> int:
 
 
 @borrowing_kernel
-def list_nodes(mesh: Floats, rows: Indices, nodes: Floats) -> int:
-    """Write the row and the nodes of each panel without values, and count them."""
+def list_nodes(mesh: Floats, below_slot: float, rows: Indices, nodes: Floats) -> int:
+    """Write the row and the nodes of each panel whose slot is below this one, and count them."""
     count = 0
     for panel in range(mesh.shape[0]):
-        if mesh[panel, SLOT] < 0:
+        if mesh[panel, SLOT] < below_slot:
             middle, half = 0.5 * (mesh[panel, LOW] + mesh[panel, HIGH]), 0.5 * (mesh[panel, HIGH] - mesh[panel, LOW])
             for j in range(ORDER):
                 nodes[count, j] = middle + half * NODES[j]
@@ -123,8 +129,11 @@ def list_nodes(mesh: Floats, rows: Indices, nodes: Floats) -> int:
 
 
 @reduction_kernel
-def measure(mesh: Floats, logs: Floats, signs: Floats, first_slot: int) -> None:
-    """Fill in the panels without values from `logs`, in order. `signs` is empty for a positive integrand."""
+def measure(mesh: Floats, logs: Floats, signs: Floats, first_slot: int, f: Floats) -> None:
+    """Fill in the panels without values from `logs`, in order. `signs` is empty for a positive integrand.
+
+    `f` is scratch space for one panel's values.
+    """
     fresh = -1
     for panel in range(mesh.shape[0]):
         if mesh[panel, SLOT] >= 0:
@@ -134,18 +143,15 @@ def measure(mesh: Floats, logs: Floats, signs: Floats, first_slot: int) -> None:
         for j in range(ORDER):
             scale = logs[fresh, j] if logs[fresh, j] > scale else scale
             invalid |= math.isnan(logs[fresh, j])
-        value = size = third = second = last = 0.0
         for j in range(ORDER):
-            f = relative_exp(logs[fresh, j] - scale)
-            size += WEIGHTS[j] * f
-            f = f * signs[fresh, j] if signs.shape[0] else f
-            value += WEIGHTS[j] * f
-            third += LAST_COEFFICIENTS[0, j] * f
-            second += LAST_COEFFICIENTS[1, j] * f
-            last += LAST_COEFFICIENTS[2, j] * f
+            f[j] = relative_exp(logs[fresh, j] - scale) * (signs[fresh, j] if signs.shape[0] else 1.0)
+        value = size = 0.0
+        for j in range(ORDER):
+            value += WEIGHTS[j] * f[j]
+            size += WEIGHTS[j] * abs(f[j])
         low, half = mesh[panel, LOW], 0.5 * (mesh[panel, HIGH] - mesh[panel, LOW])
         # Rounding in a huge logarithm is noise that no split removes.
-        error = 0.2 * abs(third) + 0.5 * abs(second) + abs(last) - 4e-16 * abs(scale) * size
+        error = roughness(f) - 4e-16 * abs(scale) * size
         first, final = 0, ORDER - 1
         while first < ORDER - 2 and max(logs[fresh, first], logs[fresh, first + 1]) < scale - 45:
             first += 1
@@ -157,7 +163,7 @@ def measure(mesh: Floats, logs: Floats, signs: Floats, first_slot: int) -> None:
         record[LIVE_LOW], record[LIVE_HIGH] = low + half * (1 + NODES[first]), low + half * (1 + NODES[final])
         spacing = half * (NODES[2] - NODES[0])
         for end, outer, inner in ((0, 0, 2), (1, ORDER - 1, ORDER - 3)):
-            record[LEFT + end] = relative_exp(logs[fresh, outer] - scale) * (signs[fresh, outer] if len(signs) else 1.0)
+            record[LEFT + end] = f[outer]
             record[LEFT_FALL + end] = (logs[fresh, inner] - logs[fresh, outer]) / spacing
 
 

@@ -4,18 +4,17 @@ Threads come from the standard library and live for one call, so calls are safe 
 fork. Chunks depend on the input alone, so results do not depend on the number of threads.
 """
 
-import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numba
 import numpy as np
 
 from exactbayes.errors import require
-from exactbayes.numerics.arrays import Floats, Real, common_shape, flatten, shape_of
+from exactbayes.numerics.arrays import Floats, Real, common_shape
 
 Kernel: TypeAlias = Callable[[Floats, Floats], None]
 Result = TypeVar("Result")
@@ -56,22 +55,27 @@ def evaluate(kernel: Kernel, *arguments: Real, outputs: int = 1, chunk: int = 81
     Both arrays that the kernel sees are contiguous, with a row for each argument or output and a column for each
     element. So every kernel has one signature, and a scalar is a batch of one. Lower `chunk` for a slow kernel.
     """
-    shape = common_shape(*map(shape_of, arguments))
-    size = math.prod(shape)
+    shape = common_shape(*[argument.shape for argument in arguments if isinstance(argument, np.ndarray)])
     results = np.empty((outputs, *shape))
-    flat_results = results.reshape(outputs, size)
+    if not shape:
+        kernel(np.array(arguments, np.float64)[:, None], results[:, None])
+        return results
+    size = results.size // outputs
     if size <= chunk:
         inputs = np.empty((len(arguments), *shape))
         for row, argument in enumerate(arguments):
             inputs[row] = argument
-        kernel(inputs.reshape(len(arguments), size), flat_results)
+        kernel(inputs.reshape(len(arguments), size), results.reshape(outputs, size))
         return results
 
-    vectors = [flatten(argument, shape) if shape_of(argument) else argument for argument in arguments]
+    # Slices of the longest axis broadcast within each chunk, so no argument is ever expanded to full size.
+    axis = int(np.argmax(shape)) - len(shape)
+    is_sliced = [np.ndim(argument) >= -axis and argument.shape[axis] > 1 for argument in arguments]
 
     def work(part: slice) -> None:
-        pieces = (vector[part] if shape_of(vector) else vector for vector in vectors)
-        flat_results[:, part] = evaluate(kernel, *pieces, outputs=outputs, chunk=chunk)
+        index: Any = (..., part, *[slice(None)] * (-axis - 1))
+        pieces = (each[index] if sliced else each for each, sliced in zip(arguments, is_sliced, strict=True))
+        results[index] = evaluate(kernel, *pieces, outputs=outputs, chunk=chunk)
 
-    map_chunks(work, size, chunk)
+    map_chunks(work, shape[axis], max(1, chunk * shape[axis] // size))
     return results

@@ -14,8 +14,8 @@ from typing import TypeAlias
 import numpy as np
 
 from exactbayes.errors import ConvergenceError
-from exactbayes.numerics import cumulative, mesh
-from exactbayes.numerics.arrays import Floats, Indices, Real
+from exactbayes.numerics import cumulative, mesh, moments
+from exactbayes.numerics.arrays import Floats, Indices, Real, anywhere, shape_of
 from exactbayes.numerics.axis import Axis, Landmark
 from exactbayes.numerics.chebyshev import ORDER
 
@@ -66,13 +66,13 @@ class Quadrature:
         for _ in range(_MAX_ROUNDS):
             logs, signs = values or self._evaluate(panels)
             signs = _NO_SIGNS if signs is None else _filled(signs, logs.shape)
-            mesh.measure(panels, logs, signs, stored)
+            mesh.measure(panels, logs, signs, stored, np.empty(ORDER))
             blocks.append(logs)
             stored += len(logs)
             revised = np.empty((3 * len(panels) + 4 * len(self._totals), mesh.FIELDS))
             count = mesh.review(panels, self._plan, _TOLERANCE, self._totals, revised)
             if count == len(panels):
-                if math.isnan(self._totals[:, mesh.UNIT].max()):
+                if anywhere(np.isnan(self._totals[:, mesh.UNIT])):
                     break
                 self._panels = panels
                 self._logs = logs if len(blocks) == 1 else np.concatenate(blocks)[panels[:, mesh.SLOT].astype(np.intp)]
@@ -81,9 +81,13 @@ class Quadrature:
         raise ConvergenceError("An integral did not reach nine digits: its integrand is NaN, noisy or far from smooth.")
 
     def _evaluate(self, panels: Floats) -> Signed:
-        rows, nodes = _nodes(panels)
+        rows, nodes = _nodes(panels, 0.0)
         logs, signs = self._integrand(rows, nodes)
         return _filled(logs, nodes.shape), signs
+
+    def nodes(self) -> tuple[Indices, Floats]:
+        """The row of each panel, as a column, and its nodes."""
+        return _nodes(self._panels, math.inf)
 
     def total(self) -> Signed:
         total = self._totals[:, mesh.TOTAL]
@@ -93,17 +97,24 @@ class Quadrature:
         return self._totals[:, mesh.UNIT] + np.log(self._totals[:, mesh.TOTAL])
 
     def weighted(self, factor: Integrand) -> Quadrature:
-        """The integrals of the (positive) integrand times `factor`, starting from the values at hand."""
+        """The averages of `factor` under the (positive) integrand, starting from the values at hand."""
+        unit = self.log_total()
 
         def product(rows: Indices, nodes: Floats) -> Signed:
             log_factor, signs = factor(rows, nodes)
-            return times(self._integrand(rows, nodes)[0], log_factor), signs
+            return times(self._integrand(rows, nodes)[0] - unit[rows], log_factor), signs
 
         plan, panels = self._plan.copy(), self._panels.copy()
         plan[3] = _NEAR_REACH
         panels[:, mesh.SLOT] = -1
-        log_factor, signs = factor(*_nodes(panels))
-        return Quadrature(product, plan, panels, (times(self._logs, log_factor), signs))
+        log_factor, signs = factor(*self.nodes())
+        return Quadrature(product, plan, panels, (times(self._logs - unit[self.nodes()[0]], log_factor), signs))
+
+    def moments(self, values: Real) -> Floats:
+        """The mean and variance of a function with these values at the `nodes`. NaN where they are too few."""
+        results, shape = np.empty((2, len(self._totals))), self._logs.shape
+        moments.node_moments(self._panels, self._logs, self._totals, _filled(values, shape), np.empty(shape), results)
+        return results
 
     def log_shares(self, rows: Indices, u: Floats, upper: Floats) -> Floats:
         """The log of the share of the integral above or below u; NaN where the mesh does not hold nine digits."""
@@ -122,7 +133,7 @@ class Quadrature:
 
     def highest_node(self, log_factor: Callable[[Indices, Floats], Real]) -> tuple[Floats, Floats, Floats]:
         """For each row, the node at which integrand × factor is largest, between its two neighbours."""
-        rows, nodes = _nodes(np.where(np.arange(mesh.FIELDS) == mesh.SLOT, -1.0, self._panels))
+        rows, nodes = self.nodes()
         # Panels share their ends, so the last node of each is dropped.
         scores = (self._logs + log_factor(rows, nodes))[:, :-1].ravel()
         u, owners = nodes[:, :-1].ravel(), np.repeat(rows[:, 0], ORDER - 1)
@@ -136,16 +147,16 @@ class Quadrature:
 def times(log_density: Real, log_factor: Real) -> Real:
     """The log of a product that is zero wherever the density is, whatever the factor."""
     product = log_density + log_factor
-    return np.where(log_density == -np.inf, -np.inf, product) if np.isnan(product).any() else product
+    return np.where(log_density == -np.inf, -np.inf, product) if anywhere(np.isnan(product)) else product
 
 
-def _nodes(panels: Floats) -> tuple[Indices, Floats]:
+def _nodes(panels: Floats, below_slot: float) -> tuple[Indices, Floats]:
     rows, nodes = np.empty((len(panels), 1), np.intp), np.empty((len(panels), ORDER))
-    count = mesh.list_nodes(panels, rows, nodes)
+    count = mesh.list_nodes(panels, below_slot, rows, nodes)
     return rows[:count], nodes[:count]
 
 
 def _filled(values: Real, shape: tuple[int, ...]) -> Floats:
-    if np.shape(values) == shape and values.flags.c_contiguous and values.flags.writeable:
+    if shape_of(values) == shape and values.flags.carray:
         return values.astype(np.float64, copy=False)
     return np.full(shape, values, dtype=np.float64)

@@ -29,7 +29,7 @@ class Stride(NamedTuple):
 def plan_stride(centre: float, sharpness: float, from_zero: bool) -> Stride:
     """Nodes for terms whose logarithm has curvature at most `sharpness`, as a function of log k."""
     # The 25 covers a half-Gaussian at zero, which is analytic in the narrowest strip of the shapes that we meet.
-    return Stride(centre, 0.65 / math.sqrt(max(sharpness, 0.0) + 25), from_zero)
+    return Stride(centre, 0.75 / math.sqrt(max(sharpness, 0.0) + 25), from_zero)
 
 
 @compiled

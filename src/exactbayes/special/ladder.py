@@ -6,13 +6,16 @@ This one mixture is the noncentral χ², F and beta laws, the law of R², and th
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from exactbayes.numerics.arrays import Floats, Real
-from exactbayes.numerics.jit import borrowing, borrowing_kernel, compiled
+from exactbayes.numerics.jit import borrowing, borrowing_kernel, compiled, kernel
 from exactbayes.numerics.parallel import evaluate
 from exactbayes.numerics.roots import MAX_ITERATIONS, REACH, halley_step, rough_normal_quantile
 from exactbayes.numerics.stride import LOG_UNSEEN, MAX_NODES, NEGLIGIBLE, plan_stride, stride_node
 from exactbayes.special import rungs as rung
 from exactbayes.special.gamma import LOG_SQRT_2PI, log1mexp
+from exactbayes.special.ladder_bulk import MOST_TERMS, Bulk, expand, lower_tail
 from exactbayes.special.rungs import Rungs
 from exactbayes.special.series import LAPLACE_FROM, MAX_WALK, Series, Sums, has_second_hump, is_walkable, stride_over
 from exactbayes.special.terms import (
@@ -32,6 +35,8 @@ from exactbayes.special.terms import (
 _LONGEST_REACH = 500.0
 # Against very wide weights a rung is a sharp step, and integrating the density is cheaper than resolving that.
 _SHARPEST_STEP = 100.0
+# A tail above this keeps eleven digits when it is taken as one minus the other.
+_LOG_CENTRAL = math.log(0.004)
 
 
 class _Weights(NamedTuple):
@@ -111,7 +116,13 @@ def _walked_tail(weights: _Weights, rungs: Rungs, upper: bool, start: float, pea
             # The weights are spent while the gaps live on, and their sum is the next lower tail.
             total += term * (shape * math.exp(rung.log_tail(rungs, k, False) - rung.log_density(rungs, k)) - 1)
             break
-        weight_ratio, gap_ratio = quartic(top, k) / quartic(bottom, k), rung.step_ratio(rungs, k)
+        # One division serves both ratios.
+        below = quartic(bottom, k)
+        inverse = 1 / (below * (shape + 1))
+        weight_ratio, gap_ratio = (
+            quartic(top, k) * (shape + 1) * inverse,
+            rung.step_numerator(rungs, k) * below * inverse,
+        )
         following = mixed * (weight_ratio * gap_ratio)
         term = (term + mixed) * weight_ratio if upper else term * gap_ratio + following
         mixed = following
@@ -222,12 +233,34 @@ def _rungs_at(shape: float, other: float, u: float) -> Rungs:
 
 
 @borrowing
-def _quantile(weights: _Weights, shape: float, other: float, log_p: float, upper: bool) -> float:
+def _expand_bulk(weights: _Weights, shape: float, other: float, coefficients: Floats) -> Bulk:
+    mean, log_first = shape + weights.mean, -weights.log_sum
+    top = _rungs_at(shape, other, _starting_point(mean, mean + weights.variance, other, _LOG_CENTRAL - 1, True))
+    if weights.anchor > 0:
+        log_first = _log_weight(weights, 0.0)
+    if weights.terms.lowers > 4 or log_first < -200:
+        return Bulk(coefficients, 0, top, 0.0)
+    return expand(weights.terms, log_first, top, coefficients)
+
+
+@borrowing
+def _bulk_tail(bulk: Bulk, rungs: Rungs, upper: bool) -> _Tail:
+    lower, slope, bend = lower_tail(bulk, rungs)
+    value = 1 - lower if upper else lower
+    return _Tail(math.log(value), slope * lower / value, slope + bend / slope)
+
+
+@borrowing
+def _quantile(weights: _Weights, bulk: Bulk, shape: float, other: float, log_p: float, upper: bool) -> float:
     mean = shape + weights.mean
     u, low, high = _starting_point(mean, mean + weights.variance, other, log_p, upper), -math.inf, math.inf
     sign = -1.0 if upper else 1.0
     for _ in range(MAX_ITERATIONS):
-        tail = _tail(weights, _rungs_at(shape, other, u), upper)
+        rungs, tail = _rungs_at(shape, other, u), _Tail(math.nan, 0.0, 0.0)
+        if bulk.length and log_p > _LOG_CENTRAL and rungs.y <= bulk.top.y and rungs.rest >= bulk.top.rest:
+            tail = _bulk_tail(bulk, rungs, upper)
+        if not tail.log_value > 2 * _LOG_CENTRAL:
+            tail = _tail(weights, rungs, upper)
         bend = tail.density_slope - sign * tail.hazard
         u, low, high, final = halley_step(u, low, high, sign * (tail.log_value - log_p), tail.hazard, bend, 3e-4)
         if final:
@@ -242,17 +275,35 @@ def _log_tails(table: Floats, results: Floats) -> None:
         results[0, i] = _tail(_read_weights(table, i), rungs, table[-1, i] != 0).log_value
 
 
-@borrowing_kernel
+@borrowing
+def _solve_each(table: Floats, results: Floats, coefficients: Floats) -> None:
+    """The row before the last four numbers the laws. The columns of one law, at a fixed period, share its `Bulk`."""
+    columns, period = table.shape[1], 1
+    while period < columns and table[-5, period] != table[-5, 0]:
+        period += 1
+    weights, law, expanded = _read_weights(table, 0), table[-5, 0], False
+    bulk = nothing = Bulk(coefficients, 0, Rungs(0.0, 0.0, 0.0, 0.0), 0.0)
+    for first in range(period):
+        for i in range(first, columns, period):
+            shape, other, log_p = table[-4, i], table[-3, i], table[-2, i]
+            if table[-5, i] != law:
+                weights, law, bulk, expanded = _read_weights(table, i), table[-5, i], nothing, False
+            if log_p > _LOG_CENTRAL and not expanded and weights.peak < MOST_TERMS / 2:
+                bulk, expanded = _expand_bulk(weights, shape, other, coefficients), True
+            results[0, i] = _quantile(weights, bulk, shape, other, log_p, table[-1, i] != 0)
+
+
+@kernel
 def _quantiles(table: Floats, results: Floats) -> None:
-    for i in range(table.shape[1]):
-        results[0, i] = _quantile(_read_weights(table, i), table[-4, i], table[-3, i], table[-2, i], table[-1, i] != 0)
+    if table.shape[1]:
+        _solve_each(table, results, np.empty((3, MOST_TERMS)))
 
 
 @borrowing_kernel
 def _beta_moments(table: Floats, results: Floats) -> None:
     for i in range(table.shape[1]):
-        weights, shape, other = _read_weights(table, i), table[-2, i], table[-1, i]
-        stride, last_peak = stride_over(weights.terms, 0.0)
+        terms, shape, other = read_terms(table, i), table[-2, i], table[-1, i]
+        stride, last_peak = stride_over(terms, 0.0)
         # Means are measured from that of the central rung, in units of its distance from 1.
         central = shape + other + stride.centre
         total = first = second = 0.0
@@ -261,7 +312,7 @@ def _beta_moments(table: Floats, results: Floats) -> None:
                 k, offset, weight = stride_node(stride, direction * count)
                 if k < 0:
                     break
-                weight *= math.exp(log_term_ratio(weights.terms, k, stride.centre, offset))
+                weight *= math.exp(log_term_ratio(terms, k, stride.centre, offset))
                 size = shape + other + k
                 square = (offset / size) ** 2 + (central / size) ** 2 * (shape + k) / (other * (size + 1))
                 total += weight
@@ -282,10 +333,12 @@ def log_tails(weights: Series, sums: Sums, rungs: Rungs, upper: Real) -> Real:
 
 def quantiles(weights: Series, sums: Sums, shape: Real, other: Real, log_p: Real, upper: Real) -> Real:
     """The u (log y or logit y) at which a tail has the logarithm `log_p`, at most log ½. NaN as for `log_tails`."""
-    return evaluate(_quantiles, *weights.rows(), *sums, shape, other, log_p, upper, chunk=4096)[0]
+    laws = np.broadcast(weights.z, *weights.a, *weights.b, shape, other)
+    numbers = np.arange(laws.size).reshape(laws.shape)
+    return evaluate(_quantiles, *weights.rows(), *sums, numbers, shape, other, log_p, upper, chunk=4096)[0]
 
 
-def beta_moments(weights: Series, sums: Sums, shape: Real, other: Real) -> tuple[Real, Real]:
+def beta_moments(weights: Series, shape: Real, other: Real) -> tuple[Real, Real]:
     """The mean and variance of a ladder of betas."""
-    mean, variance = evaluate(_beta_moments, *weights.rows(), *sums, shape, other, outputs=2, chunk=2048)
+    mean, variance = evaluate(_beta_moments, *weights.rows(), shape, other, outputs=2, chunk=2048)
     return mean, variance

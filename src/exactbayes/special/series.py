@@ -1,8 +1,8 @@
 """Sums of hypergeometric series with positive terms, with the mean and variance of the index.
 
 Narrow series are walked by their term ratio, from just below the peak and many at once in vector registers. Wide
-ones are strided. Either way the sum is relative to one anchor term, which callers can often evaluate more
-accurately than log pFq itself.
+ones are strided, unless an asymptotic expansion serves. In each case the sum is relative to one anchor term, which
+callers can often evaluate more accurately than log pFq itself.
 """
 
 from __future__ import annotations
@@ -14,9 +14,10 @@ import numpy as np
 
 from exactbayes.errors import ConvergenceError, require
 from exactbayes.numerics.arrays import Floats, Real
-from exactbayes.numerics.jit import borrowing, borrowing_kernel, kernel
+from exactbayes.numerics.jit import borrowing, borrowing_kernel, inlined, kernel
 from exactbayes.numerics.parallel import evaluate
 from exactbayes.numerics.stride import LOG_UNSEEN, MAX_NODES, NEGLIGIBLE, Stride, plan_stride, stride_node
+from exactbayes.special.asymptotic import asymptotic_sums
 from exactbayes.special.gamma import LOG_SQRT_2PI
 from exactbayes.special.terms import (
     Terms,
@@ -37,9 +38,10 @@ LAPLACE_FROM = 1e20
 # The scratch space is flat, with constant offsets, so that the compiler can prove the lanes independent.
 _LANES = 32
 _TOP, _BOTTOM = 0, 5 * _LANES
-_START, _PEAK, _TERM, _SUM, _FIRST, _SECOND, _END = range(10 * _LANES, 17 * _LANES, _LANES)
+_COLUMN, _START, _PEAK, _TERM, _SUM, _FIRST, _SECOND, _END = range(10 * _LANES, 18 * _LANES, _LANES)
 _STEPS_PER_CHECK = 8
 _LONGEST_DRAW = 1e7
+_FAILURE = "A hypergeometric series could not be summed"
 # The second moment is the last sum to settle: once a term adds this share of it, the plain sum has converged too.
 _LAST_SHARE = 1e-15
 
@@ -73,8 +75,14 @@ class Series(NamedTuple):
 
     def sums(self) -> Sums:
         sums = Sums(*evaluate(_sum_series, *self.rows(), outputs=4))
-        require(sums.log_sum < math.inf, "A hypergeometric series could not be summed", ConvergenceError, z=self.z)
+        require(sums.log_sum < math.inf, _FAILURE, ConvergenceError, z=self.z)
         return sums
+
+    def moments(self) -> tuple[Real, Real]:
+        """The mean and variance of `sums` alone, which saves their logarithms."""
+        mean, variance = evaluate(_sum_series, *self.rows(), outputs=2)
+        require(mean == mean, _FAILURE, ConvergenceError, z=self.z)
+        return mean, variance
 
     def log_terms(self, k: Real, origin: Real = 0.0) -> Real:
         """log(t_k / t_origin)."""
@@ -93,7 +101,7 @@ def has_second_hump(terms: Terms, first: float, last: float) -> bool:
     return first != last and log_term_ratio(terms, first, last, first - last) > LOG_UNSEEN
 
 
-@borrowing
+@inlined
 def is_walkable(terms: Terms, peak: float) -> bool:
     """Whether the ratio fits a quartic, and the terms die out within a walk."""
     if terms.uppers < terms.lowers:
@@ -101,7 +109,7 @@ def is_walkable(terms: Terms, peak: float) -> bool:
     return terms.lowers <= 4 and (terms.z < 0.5 or term_ratio(terms, peak + 1000) < 0.97)
 
 
-@borrowing
+@inlined
 def _load_lane(scratch: Floats, lane: int, terms: Terms) -> None:
     first, peak = find_peaks(terms)
     start = walk_start(peak, curvature(terms, peak)) if peak >= 100 else 0.0
@@ -110,7 +118,7 @@ def _load_lane(scratch: Floats, lane: int, terms: Terms) -> None:
     for power in range(5):
         scratch[_TOP + power * _LANES + lane] = top[power]
         scratch[_BOTTOM + power * _LANES + lane] = bottom[power]
-    scratch[_START + lane], scratch[_PEAK + lane] = start, peak
+    scratch[_COLUMN + lane], scratch[_START + lane], scratch[_PEAK + lane] = terms.column, start, peak
     scratch[_TERM + lane] = scratch[_SUM + lane] = 1.0 if walks else math.nan
     scratch[_FIRST + lane] = scratch[_SECOND + lane] = 0.0
 
@@ -179,32 +187,51 @@ def _strided_sums(terms: Terms) -> tuple[float, float, float, float]:
 
 
 @borrowing
-def _sum_block(table: Floats, results: Floats, scratch: Floats, base: int) -> None:
-    lanes = min(_LANES, table.shape[1] - base)
-    for lane in range(lanes):
-        _load_lane(scratch, lane, read_terms(table, base + lane))
+def _write(results: Floats, i: int, sums: tuple[float, float, float, float]) -> None:
+    """With only two rows of results, they are the moments."""
+    results[0, i], results[1, i] = sums[:2]
+    results[len(results) - 2, i], results[len(results) - 1, i] = sums[2:]
+
+
+@borrowing
+def _sum_lanes(table: Floats, results: Floats, scratch: Floats, lanes: int) -> None:
     walked = 0.0
     while _advance_lanes(scratch, lanes, walked) and walked < MAX_WALK:
         walked += _STEPS_PER_CHECK
     for lane in range(lanes):
-        i = base + lane
+        i = int(scratch[_COLUMN + lane])
         start, total, second = scratch[_START + lane], scratch[_SUM + lane], scratch[_SECOND + lane]
         started_early_enough = start == 0 or total > 1e15
         if scratch[_TERM + lane] == 0 and second < math.inf and started_early_enough:
             shift = scratch[_FIRST + lane] / total
-            sums = start, math.log(total), start + shift, second / total - shift * shift
+            sums = start, math.log(total) if len(results) == 4 else 0.0, start + shift, second / total - shift * shift
         elif table[2, i] == 0:
             sums = 0.0, 0.0, 0.0, 0.0
         else:
             sums = _strided_sums(read_terms(table, i))
-        results[0, i], results[1, i], results[2, i], results[3, i] = sums
+        _write(results, i, sums)
+
+
+@inlined
+def _sum_or_load(table: Floats, results: Floats, scratch: Floats, i: int, lane: int) -> bool:
+    """Whether column i had to take the lane."""
+    terms = read_terms(table, i)
+    sums = asymptotic_sums(terms, len(results) == 4)
+    if math.isnan(sums[2]):
+        _load_lane(scratch, lane, terms)
+    else:
+        _write(results, i, sums)
+    return math.isnan(sums[2])
 
 
 @kernel
 def _sum_series(table: Floats, results: Floats) -> None:
-    scratch = np.empty(_END)
-    for base in range(0, table.shape[1], _LANES):
-        _sum_block(table, results, scratch, base)
+    scratch, lanes = np.empty(_END), 0
+    for i in range(table.shape[1]):
+        lanes += _sum_or_load(table, results, scratch, i, lanes)
+        if lanes == _LANES or i == table.shape[1] - 1:
+            _sum_lanes(table, results, scratch, lanes)
+            lanes = 0
 
 
 @borrowing_kernel

@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple, TypeAlias
 
 from exactbayes.numerics.arrays import Floats
-from exactbayes.numerics.jit import borrowing, compiled
+from exactbayes.numerics.jit import borrowing, compiled, inlined
 from exactbayes.special.gamma import gamma_excess, log_quotient
 
 Quartic: TypeAlias = tuple[float, float, float, float, float]
@@ -91,7 +91,7 @@ def _times_root(p: Quartic, root: float) -> Quartic:
     return p[0] * root, p[1] * root + p[0], p[2] * root + p[1], p[3] * root + p[2], p[4] * root + p[3]
 
 
-@borrowing
+@inlined
 def ratio_polynomials(terms: Terms) -> tuple[Quartic, Quartic]:
     """The numerator and denominator of t_(k+1) / t_k in rising powers of k, up to a 4F3."""
     top, bottom = (terms.z, 0.0, 0.0, 0.0, 0.0), (1.0, 1.0, 0.0, 0.0, 0.0)
@@ -147,7 +147,7 @@ def _scan_for_peaks(terms: Terms) -> tuple[float, float]:
     return first, last
 
 
-@borrowing
+@inlined
 def find_peaks(terms: Terms) -> tuple[float, float]:
     """About where the first and the last local maximum of the terms lie. Usually they are the same."""
     if terms.lowers != 2 or terms.z > 1e100:
@@ -156,7 +156,7 @@ def find_peaks(terms: Terms) -> tuple[float, float]:
     square = terms.gap if terms.uppers == 2 else 1.0
     half_linear, constant = 0.5 * (top[1] - bottom[1]), top[0] - bottom[0]
     discriminant = half_linear * half_linear + square * constant
-    if discriminant < 0:
+    if discriminant < 0 or max(half_linear, constant) < 0:
         return 0.0, 0.0
     root = math.sqrt(discriminant)
     last = max(0.0, (half_linear + root) / square if half_linear > 0 else constant / (root - half_linear))

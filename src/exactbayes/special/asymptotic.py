@@ -1,0 +1,81 @@
+"""0F1, 1F1 and 2F1 from their expansions at a large argument, where a dozen terms replace hundreds.
+
+Each is an elementary factor times Σ s_n, where s_(n+1) / s_n = (α + n)(β + n) / ((n + 1) μ_n) and μ is large
+(DLMF 10.40.1, 13.7.2 and 15.8.5). Their other, recessive part is below rounding wherever they are used.
+"""
+
+import math
+
+from exactbayes.numerics.jit import compiled, inlined
+from exactbayes.special.gamma import gamma_excess, log_beta_term, log_gamma_term, log_quotient
+from exactbayes.special.terms import HEADER_ROWS, Terms
+
+_MOST_TERMS = 40
+_LEAST_ARGUMENT = 90.0
+
+
+@compiled
+def _correction(alpha: float, beta: float, mu: float, decline: float) -> tuple[float, float, float]:
+    """Σ s_n for μ_n = mu − n × decline, with the mean and variance of n. NaN if it is slow or it cancels."""
+    term = total = size = 1.0
+    first = second = n = 0.0
+    while abs(term) > 1e-15 * size:
+        if n == _MOST_TERMS or n * decline > 0.7 * mu:
+            return math.nan, math.nan, math.nan
+        term *= (alpha + n) * (beta + n) / ((n + 1) * (mu - n * decline))
+        n += 1
+        total += term
+        size += abs(term)
+        first += n * term
+        second += n * n * term
+    inverse = 1 / total if size < 300 * total else math.nan
+    return total, first * inverse, (second - first * first * inverse) * inverse
+
+
+@inlined
+def asymptotic_sums(terms: Terms, wants_sum: bool) -> tuple[float, float, float, float]:
+    """The anchor, log sum, mean and variance of `Sums`. The mean is NaN where no expansion is accurate."""
+    declined = math.nan, math.nan, math.nan, math.nan
+    if terms.lowers != 2:
+        return declined
+    table, i, z = terms.table, terms.column, terms.z
+    c = table[HEADER_ROWS + terms.uppers, i]
+    if terms.uppers == 0:
+        if not z > max(_LEAST_ARGUMENT, c) ** 2:
+            return declined
+        root = math.sqrt(z)
+        total, mean, variance = _correction(c - 0.5, 1.5 - c, 4 * root, 0.0)
+        k = math.floor(root) + 0.0
+        # Both factorials of term k are those of Poisson probabilities with mean √z.
+        log_term = log_gamma_term(k + 1, root) + log_gamma_term(k + c, root)
+        log_sum = math.log(total * root * math.sqrt(root / (4 * math.pi))) - log_term
+        return k, log_sum, root + 0.25 - 0.5 * (c + mean), 0.5 * root + 0.25 * variance
+
+    a = other = table[HEADER_ROWS, i]
+    gap, size, decline = 1.0, 1.0, 0.0
+    if terms.uppers == 2:
+        a, other = min(a, table[HEADER_ROWS + 1, i]), max(a, table[HEADER_ROWS + 1, i])
+        gap, size = terms.gap, other + (a - c)
+        decline = z / gap
+    # The terms are nearly Poisson or negative binomial probabilities with this mean.
+    mu = size * z / gap
+    if not (max(_LEAST_ARGUMENT, 5 * a, 5 * c) < mu < 1e15 and (terms.uppers == 1 or size > 8 + 2 * c)):
+        return declined
+    # The sum must dwarf the recessive part, which is of order 1. The first bound on its logarithm is the cheaper.
+    if (
+        terms.uppers == 2
+        and size * z < 45 + 2 * math.sqrt(mu * c)
+        and -size * math.log(gap) < 45 + c * (1 + math.log(mu / c))
+    ):
+        return declined
+    total, mean, variance = _correction(c - a, 1 - a, mu - decline, decline)
+    mean, variance = mu + (a - c) - mean / gap, (mu + variance / gap - mean * decline) / gap
+    if not wants_sum:
+        return 0.0, 0.0, mean, variance
+    # Term k is the probability of `count`, times gamma functions that nearly cancel.
+    k = math.floor(mu - (c - a)) + 0.0
+    count, shift = k + (c - a), 1 - a
+    excess = gamma_excess(k + a, k + 1, shift) - gamma_excess(count + a, count + 1, shift)
+    excess += shift * log_quotient(k + a, count + a, a - c)
+    log_term = log_gamma_term(count, z) if terms.uppers == 1 else log_beta_term(count, size, z, gap)
+    return k, math.log(total * count) + excess - log_term, mean, variance
