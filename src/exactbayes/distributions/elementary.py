@@ -16,8 +16,8 @@ from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.special.gamma import LOG_SQRT_2PI
 
 
-class _Symmetric(Continuous):
-    """A location and a scale on a standard law that is symmetric about zero."""
+class Symmetric(Continuous):
+    """A standard law that is symmetric about zero. The first two fields are its location and its scale."""
 
     def _log_standard_density(self, z: Real) -> Real:
         raise NotImplementedError
@@ -32,25 +32,25 @@ class _Symmetric(Continuous):
         return -math.inf, math.inf
 
     def _landmarks(self) -> Landmarks:
-        return (Landmark(*self._values),)
+        return (Landmark(*self._values[:2]),)
 
     def _log_density(self, at: Points) -> Real:
-        location, scale = self._values
+        location, scale = self._values[:2]
         return self._log_standard_density(at.above(location) / scale) - np.log(scale)
 
     def _log_tail(self, at: Points, upper: Any) -> Real:
-        location, scale = self._values
+        location, scale = self._values[:2]
         return self._log_standard_cdf(at.above(location) / scale * (1.0 - 2 * upper))
 
     def _quantile(self, log_p: Real, upper: Any) -> Real:
-        location, scale = self._values
+        location, scale = self._values[:2]
         return location + scale * (1.0 - 2 * upper) * self._standard_quantile(log_p)
 
     def _mode(self) -> Real:
         return self._values[0]
 
 
-class Normal(_Symmetric):
+class Normal(Symmetric):
     """The normal law with this mean and standard deviation."""
 
     domains = {"mean": REAL, "sd": POSITIVE}
@@ -80,7 +80,7 @@ class Normal(_Symmetric):
         return rng.normal(mean, sd, shape)
 
 
-class Cauchy(_Symmetric):
+class Cauchy(Symmetric):
     """Density proportional to 1 / (1 + ((x − location) / scale)²)."""
 
     domains = {"location": REAL, "scale": POSITIVE}

@@ -64,7 +64,10 @@ class Points:
 
 
 class Landmark(NamedTuple):
-    """Roughly where a function has a bump, and how wide it is. A poor guess costs time, not accuracy."""
+    """Roughly where a function has a bump, and how wide it is. A poor guess costs time, not accuracy.
+
+    A width of zero marks a kink, at which a panel should end.
+    """
 
     centre: Real
     width: Real

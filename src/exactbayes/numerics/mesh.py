@@ -85,7 +85,7 @@ def lay(plan: Floats, edges: Floats, mesh: Floats) -> int:
         for at in range(6, plan.shape[0], 2):
             u, spread = _place(span, lower, upper, plan[at, row], plan[at + 1, row])
             plan[at, row], plan[at + 1, row] = u, spread
-            if spread < width and abs(u) < reach:
+            if plan[at + 1, row] > 0 and spread < width and abs(u) < reach:
                 centre, width = u, max(spread, 1e-12)
         edges[0], used = centre, EDGES_PER_LANDMARK
         for index in range(_EDGES_PER_SIDE):
