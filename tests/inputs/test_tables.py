@@ -28,6 +28,7 @@ SAVED = {
     "letter case": CLEAN.replace("statistic,n", " Statistic ,N").encode(),
     "padding": CLEAN.replace(',"', ', "').encode(),
     "trailing separator": CLEAN.replace("\n", ",\n").encode(),
+    "spaces": b' id   statistic n\n007 "F(2, 92) = 4.36"  95.5 \n' + 'Zoë "X²(1) = 4.8" 1200\n'.encode(),
     "thousands": CLEAN.replace("1200", '"1,200"').encode(),
 }
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from exactbayes.cli.options import Encoding, Level, Output, Printed, Sheet
-from exactbayes.cli.running import run
+from exactbayes.cli.running import by_parts, run
 
 _PRIOR = 'A law for f² (F), w² (χ²) or ρ² (R²), whatever the --scale, as in "Gamma(2, 20)".  [default: JZS]'
 _SCALE = (
@@ -57,4 +57,4 @@ def command(
         encoding=encoding,
         sheet=sheet,
     )
-    run(workflow, source, printed, output)
+    run(by_parts(workflow), source, printed, output)

@@ -1,94 +1,90 @@
-"""Table files to Polars frames. Cells of text files stay text, so an identifier such as 007 is not changed."""
+"""Table files to Polars frames. Text and Parquet files come in parts, so that any length fits in memory."""
 
-import csv
+import gzip
 import io
 import json
-import re
-from collections.abc import Iterable, Sequence
-from itertools import islice
+import zlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple, TextIO
 
 import polars as pl
 
 from exactbayes.errors import DomainError
-from exactbayes.inputs.names import EXCEL_SUFFIXES, folded, unused_name
+from exactbayes.inputs.delimited import read_delimited
+from exactbayes.inputs.headers import TITLE_LINES, header_position, under_header
+from exactbayes.inputs.names import EXCEL_SUFFIXES, find_column
 
-_TITLE_LINES = 100
-_USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+PART_ROWS = 2**18
+
+_PART_CELLS = 2**23
+_SAMPLE_BYTES = 2**23
+_USUAL_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
-def read_file(path: Path, column: str, *, encoding: str | None = None, sheet: str | None = None) -> pl.DataFrame:
-    """The table in `path`. Its header is the first row that names `column`, so a title may stand above it."""
+class Part(NamedTuple):
+    frame: pl.DataFrame
+    share_read: float = 1.0
+
+
+def read_file(
+    path: Path, column: str, encoding: str | None, sheet: str | None, only: Sequence[str] | None
+) -> Iterator[Part]:
+    """The table in `path`, which has `column`. Given `only`, other columns may be left out."""
     if not path.is_file():
         raise DomainError(f"There is no file {path}." if not path.exists() else f"{path} is not an ordinary file.")
     suffix = path.suffix.lower()
     try:
         if suffix == ".parquet":
-            return pl.read_parquet(path, glob=False)
-        if suffix in EXCEL_SUFFIXES:
-            return _read_workbook(path, column, sheet)
-        text = _decode(path, encoding)
-        return _read_json(text) if suffix == ".json" else _read_delimited(text, column)
-    except (pl.exceptions.PolarsError, json.JSONDecodeError) as error:
-        raise DomainError(f"Cannot read {path}: {str(error).splitlines()[0]}.") from None
-
-
-def _decode(path: Path, encoding: str | None) -> str:
-    from charset_normalizer import from_path
-
-    candidates = [encoding] if encoding else _USUAL_ENCODINGS
-    matches = from_path(path, cp_isolation=candidates, threshold=10, preemptive_behaviour=False)
-    # Valid UTF-8 is UTF-8. The library ranks by how much a text looks like prose, which χ² and ≤ do not.
-    match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
-    if match is None:
+            yield from _read_parquet(path, only)
+        elif suffix in EXCEL_SUFFIXES:
+            yield Part(_read_workbook(path, column, sheet))
+        else:
+            with path.open("rb") as file:
+                text, size = (
+                    _as_text(gzip.GzipFile(fileobj=file) if suffix == ".gz" else file, encoding),
+                    path.stat().st_size,
+                )
+                frames = [_read_json(text)] if suffix == ".json" else read_delimited(text, column)
+                yield from (Part(frame, file.tell() / size) for frame in frames)
+    except UnicodeError:
         tried = encoding or "UTF-8, UTF-16 or Windows-1252"
-        raise DomainError(f"{path} is not text in {tried}. Save it as UTF-8, or name its encoding with --encoding.")
-    return str(match)
+        cure = "Save it as UTF-8, or name its encoding with --encoding"
+        raise DomainError(f"{path} is not text in {tried} throughout. {cure}.") from None
+    except (pl.exceptions.PolarsError, json.JSONDecodeError, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise _unreadable(path, error) from None
 
 
-def _read_delimited(text: str, column: str) -> pl.DataFrame:
-    stream = io.StringIO(text, newline=None)
-    lines = list(islice(stream, _TITLE_LINES))
-    if not text.strip():
-        raise DomainError("The file is empty.")
-    skipped = _header_position(([line, *re.split('[,;\t|"]', line)] for line in lines), column)
-    separator = _separator(lines[skipped])
-    body = "".join(lines[skipped:]) + stream.read()
-    if f'{separator} "' in body:
-        body = _without_padding(body, separator)
+def _unreadable(path: Path, error: Exception) -> DomainError:
+    return DomainError(f"Cannot read {path}: {str(error).splitlines()[0].rstrip('.')}.")
+
+
+def _as_text(file: Any, encoding: str | None) -> TextIO:
+    import chardet
+
+    sample = file.read(_SAMPLE_BYTES)
+    file.seek(0)
+    name = encoding or chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_USUAL_ENCODINGS)["encoding"]
     try:
-        grid = pl.read_csv(body.encode(), has_header=False, separator=separator, infer_schema=False)
-    except pl.exceptions.PolarsError:
-        raise DomainError(_malformed_line(body, separator, skipped)) from None
-    return _named(grid.slice(1), grid.row(0))
+        return io.TextIOWrapper(file, "utf-8" if name in ("ascii", None) else name)
+    except LookupError:
+        raise DomainError(f"There is no encoding {encoding!r}. Give a name such as utf-8 or windows-1251.") from None
 
 
-def _separator(header: str) -> str:
-    """The header decides, since the rows below are full of commas that separate nothing."""
+def _read_parquet(path: Path, only: Sequence[str] | None) -> Iterator[Part]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     try:
-        return csv.Sniffer().sniff(header, delimiters=",;\t|").delimiter
-    except csv.Error:
-        return "\t"  # A single column.
-
-
-def _without_padding(body: str, separator: str) -> str:
-    """Polars takes a quote after a space for text, and would split `1, "F(2, 92) = 4.36"` in three."""
-    rewritten = io.StringIO()
-    rows = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True)
-    csv.writer(rewritten, delimiter=separator, lineterminator="\n").writerows(rows)
-    return rewritten.getvalue()
-
-
-def _malformed_line(body: str, separator: str, skipped: int) -> str:
-    rows = csv.reader(io.StringIO(body), delimiter=separator)
-    width = len(next(rows))
-    for row in rows:
-        if len(row) > width:
-            return (
-                f"Line {skipped + rows.line_num} has {len(row)} cells, but the header on line {skipped + 1} has "
-                f"{width}. Check the name of the column, and put quotes around a cell that holds {separator!r}."
-            )
-    return "A quotation mark in the file is not closed. Put the whole cell in quotes, and double any quote inside it."
+        # Without a buffer, a file that is one huge row group would be read whole.
+        with pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
+            names, done = file.schema_arrow.names, 0
+            wanted = only and list(dict.fromkeys(find_column(name, names) for name in only))
+            for batch in file.iter_batches(min(PART_ROWS, _PART_CELLS // max(len(names), 1)), columns=wanted):
+                done += len(batch)
+                yield Part(pl.DataFrame(batch), done / file.metadata.num_rows)
+    except pa.ArrowException as error:
+        raise _unreadable(path, error) from None
 
 
 def _read_workbook(path: Path, column: str, sheet: str | None) -> pl.DataFrame:
@@ -99,38 +95,19 @@ def _read_workbook(path: Path, column: str, sheet: str | None) -> pl.DataFrame:
         if sheet is not None and sheet not in workbook.sheet_names:
             raise DomainError(f"{path} has no sheet {sheet!r}. Its sheets are {', '.join(workbook.sheet_names)}.")
         cells = workbook.load_sheet(
-            sheet or 0, header_row=None, skip_rows=0, n_rows=_TITLE_LINES, dtypes="string"
+            sheet or 0, header_row=None, skip_rows=0, n_rows=TITLE_LINES, dtypes="string"
         ).to_polars()
         if cells.is_empty():
             raise DomainError(f"The sheet is empty. Choose one of {', '.join(workbook.sheet_names)} with --sheet.")
-        top = _header_position(cells.iter_rows(), column)
+        top = header_position(cells.iter_rows(), column)
         body = workbook.load_sheet(sheet or 0, header_row=None, skip_rows=top + 1, schema_sample_rows=None).to_polars()
     except fastexcel.FastExcelError as error:
         raise DomainError(f"Cannot read {path} as a workbook: {str(error).splitlines()[0]}.") from None
-    return _named(body, cells.row(top))
+    return under_header(body, cells.row(top))
 
 
-def _read_json(text: str) -> pl.DataFrame:
-    content = json.loads(text)
+def _read_json(text: TextIO) -> pl.DataFrame:
+    content = json.load(text)
     if not isinstance(content, list) or not all(isinstance(row, dict) for row in content):
         raise DomainError('A JSON table must be a list of rows, as in [{"statistic": "F(2, 92) = 4.36"}].')
     return pl.from_dicts(content, infer_schema_length=None, strict=False)
-
-
-def _header_position(rows: Iterable[Sequence[str | None]], column: str) -> int:
-    """The first row with a cell that is `column`, or else the first that is not empty."""
-    names = [{folded(cell or "") for cell in row} - {""} for row in rows]
-    filled = [position for position, row in enumerate(names) if row]
-    return next((position for position in filled if folded(column) in names[position]), filled[0] if filled else 0)
-
-
-def _named(body: pl.DataFrame, header: Sequence[str | None]) -> pl.DataFrame:
-    """`body` under `header`, without its empty rows and without columns that have neither name nor content."""
-    columns: dict[str, pl.Series] = {}
-    for position, (name, cells) in enumerate(zip(header, body, strict=True), start=1):
-        if name or cells.null_count() < len(cells):
-            # A repeated name gets its position, so that neither column is taken for the other.
-            label = name if name and header.count(name) == 1 else f"{name or 'column'}_{position}"
-            columns[unused_name(label, columns, "_")] = cells
-    blank = pl.all().cast(pl.String).str.strip_chars().fill_null("") == ""
-    return pl.DataFrame(columns).filter(~pl.all_horizontal(blank)) if columns else pl.DataFrame()

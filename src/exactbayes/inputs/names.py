@@ -7,7 +7,7 @@ from collections.abc import Container, Sequence
 from exactbayes.errors import DomainError
 
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".json", *EXCEL_SUFFIXES)
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".json", *EXCEL_SUFFIXES)
 
 
 def folded(name: str) -> str:

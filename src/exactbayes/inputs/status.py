@@ -1,5 +1,6 @@
 """Which rows of a table can be used, and why the others cannot."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,12 @@ class Status:
     def __init__(self, size: int) -> None:
         self.codes = np.zeros(size, dtype=np.int32)
         self._code_of = {OK: 0}
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[np.object_]:
+        return self.texts()
 
     @property
     def ok(self) -> NDArray[np.bool_]:
@@ -39,5 +46,6 @@ class Status:
     def texts(self) -> NDArray[np.object_]:
         return np.array(self.labels, dtype=object)[self.codes]
 
-    def commonest_reason(self) -> str:
-        return self.labels[np.bincount(self.codes[~self.ok]).argmax()]
+    def counts(self) -> Counter[str]:
+        """How many rows have each text."""
+        return +Counter(dict(zip(self.labels, np.bincount(self.codes).tolist(), strict=False)))

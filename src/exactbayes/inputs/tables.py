@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactbayes.errors import DomainError
+from exactbayes.errors import DomainError, require
 from exactbayes.inputs.names import TABLE_SUFFIXES, find_column, unused_name
 from exactbayes.inputs.status import Status
 from exactbayes.numerics.arrays import Floats
@@ -20,8 +21,11 @@ if TYPE_CHECKING:
     import narwhals.stable.v2 as nw
     import polars as pl
 
-Columns = Mapping[str, NDArray[Any]]
-"""Results by name. A missing number is NaN and a missing text is "", and both are written as empty cells."""
+Columns = Mapping[str, Any]
+"""Arrays of results by name. A missing number is NaN and a missing text is "", and both are written as empty cells.
+A `Status` may stand for its texts, which is quicker for a long table."""
+
+_NO_ROWS = "The table has no rows"
 
 
 def open_table(source: Any, column: str, *, encoding: str | None = None, sheet: str | None = None) -> Table | None:
@@ -29,20 +33,46 @@ def open_table(source: Any, column: str, *, encoding: str | None = None, sheet: 
 
     `column` is one that the table must have. Data frame libraries are imported only for a table.
     """
-    is_path = isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source))
-    if not is_path and not (hasattr(source, "columns") or hasattr(source, "collect_schema")):
-        return None
+    if isinstance(source, Table):
+        return source
+    if is_path(source):
+        import polars as pl
+
+        parts = read_parts(source, column, encoding=encoding, sheet=sheet)
+        return as_table(pl.concat(part.frame.to_native() for part in parts))
+    return as_table(source) if hasattr(source, "collect_schema") or hasattr(source, "columns") else None
+
+
+def read_parts(
+    path: Any, column: str, *, encoding: str | None = None, sheet: str | None = None, only: Sequence[str] | None = None
+) -> Iterator[Table]:
+    """The table in a file as consecutive tables of bounded size. Given `only`, they may lack other columns."""
+    from exactbayes.inputs.files import read_file
+
+    parts = (part for part in read_file(Path(path), column, encoding, sheet, only) if len(part.frame))
+    first = list(islice(parts, 2))
+    require(len(first) > 0, _NO_ROWS)
+    for frame, share_read in chain(first, parts):
+        yield as_table(frame, partial=len(first) > 1, share_read=share_read)
+
+
+def as_table(native: Any, *, partial: bool = False, share_read: float = 1.0) -> Table:
     import narwhals.stable.v2 as nw
 
-    if is_path:
-        from exactbayes.inputs.files import read_file
-
-        source = read_file(Path(source), column, encoding=encoding, sheet=sheet)
-    frame = nw.from_native(source)
-    table = Table(frame.collect() if isinstance(frame, nw.LazyFrame) else frame)
-    if not len(table):
-        raise DomainError("The table has no rows.")
+    try:
+        frame = nw.from_native(native)
+    except (TypeError, nw.exceptions.DuplicateError) as error:
+        raise DomainError(f"Give a pandas, Polars or Arrow frame whose columns differ in name. {error}") from None
+    is_lazy = isinstance(frame, nw.LazyFrame)
+    table = Table(
+        frame.collect() if is_lazy else frame, partial, share_read, is_lazy and frame.implementation.is_polars()
+    )
+    require(partial or len(table) > 0, _NO_ROWS)
     return table
+
+
+def is_path(source: Any) -> bool:
+    return isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source))
 
 
 def _names_a_file(text: str) -> bool:
@@ -52,6 +82,11 @@ def _names_a_file(text: str) -> bool:
 @dataclass(frozen=True)
 class Table:
     frame: nw.DataFrame[Any]
+    partial: bool = False
+    """Whether the user's table has other parts. Then this one may have no usable row, or no row at all."""
+    share_read: float = 1.0
+    """Of a file, by the end of this part."""
+    was_lazy: bool = False
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -72,7 +107,8 @@ class Table:
         renamed = {name: unused_name(name, taken, "_input") for name in self.frame.columns if name in columns}
         backend = self.frame.implementation
         added = [as_series(name, values, backend) for name, values in columns.items()]
-        return self.frame.rename(renamed).with_columns(added).to_native()
+        extended = self.frame.rename(renamed).with_columns(added)
+        return (extended.lazy() if self.was_lazy else extended).to_native()
 
     def _cells(self, name: str) -> pl.Series:
         import polars as pl
@@ -90,11 +126,14 @@ class Table:
         return pl.Series(name, [None if empty else str(cell) for cell, empty in pairs], dtype=pl.String)
 
 
-def as_series(name: str, values: NDArray[Any], backend: Any) -> nw.Series[Any]:
+def as_series(name: str, values: NDArray[Any] | Status, backend: Any) -> nw.Series[Any]:
     """A result column for a data frame library, with that library's null for what is missing."""
     import narwhals.stable.v2 as nw
 
+    if isinstance(values, Status):
+        labels = nw.new_series(name, values.labels, nw.String(), backend=backend)
+        return labels[values.codes]
     if values.dtype.kind in "OU":
         return nw.new_series(name, np.where(values == "", None, values).tolist(), nw.String(), backend=backend)  # type: ignore[call-overload]
     series = nw.new_series(name, values, backend=backend)
-    return series.fill_nan(None) if values.dtype.kind == "f" else series
+    return series.fill_nan(None) if values.dtype.kind == "f" and np.isnan(values).any() else series

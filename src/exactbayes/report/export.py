@@ -1,22 +1,32 @@
-"""A result as CSV, JSON or Parquet, with every digit."""
+"""Results as CSV, JSON or Parquet, with every digit. A writer takes the parts of a table one after another."""
 
 import codecs
 import csv
 import json
 import math
 import re
-from collections.abc import Iterator
-from typing import IO, Any
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import count
+from typing import IO, Any, TypeAlias
 
 from exactbayes.errors import DomainError
 from exactbayes.workflows.result import Result
+
+Write: TypeAlias = Callable[[Result], None]
 
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. A signed number is harmless.
 _FORMULA = r"^\s*[=+\-@]"
 _HARMLESS = r"^\s*[+\-]?[0-9.,]*(?:[eE][+\-]?[0-9]+)?%?\s*$"
 
 
-def write_csv(result: Result, file: IO[bytes], separator: str = ",") -> None:
+@contextmanager
+def csv_writer(file: IO[bytes], separator: str = ",") -> Iterator[Write]:
+    parts = count()
+    yield lambda result: _write_csv(result, file, separator, is_first=next(parts) == 0)
+
+
+def _write_csv(result: Result, file: IO[bytes], separator: str, is_first: bool) -> None:
     if result.single:  # Importing Polars would take longer than the analysis.
         (row,) = _records(result)
         writer = csv.writer(codecs.getwriter("utf-8")(file), delimiter=separator, lineterminator="\n")
@@ -31,26 +41,41 @@ def write_csv(result: Result, file: IO[bytes], separator: str = ",") -> None:
     is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)
     frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
     frame = frame.with_columns(pl.when(is_formula).then("'" + text).otherwise(text).name.keep())
-    frame.rename(_inert).write_csv(file, separator=separator)
+    frame.rename(_inert).write_csv(file, separator=separator, include_header=is_first)
 
 
-def write_json(result: Result, file: IO[bytes]) -> None:
+@contextmanager
+def json_writer(file: IO[bytes]) -> Iterator[Write]:
     """A list of rows. JSON has no infinite number, so that is the text "Infinity", and what is missing is null."""
-    encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
-    opening = "["
-    for row in _records(result):
-        file.write(f"{opening}\n{encode({name: _finite(value) for name, value in row.items()})}".encode())
-        opening = ","
+    encode, rows = json.JSONEncoder(ensure_ascii=False, default=str).encode, count()
+
+    def write(result: Result) -> None:
+        for row in _records(result):
+            line = encode({name: _finite(value) for name, value in row.items()})
+            file.write(f"{',' if next(rows) else '['}\n{line}".encode())
+
+    yield write
     file.write(b"\n]\n")
 
 
-def write_parquet(result: Result, file: IO[bytes]) -> None:
-    import polars as pl
+@contextmanager
+def parquet_writer(file: IO[bytes]) -> Iterator[Write]:
+    import pyarrow.parquet as pq
 
-    try:
-        result.to_frame().write_parquet(file)
-    except pl.exceptions.ComputeError as error:  # How Polars reports a full disk.
-        raise OSError(str(error)) from None
+    writer = None
+
+    def write(result: Result) -> None:
+        nonlocal writer
+        frame = result.to_frame()
+        table = frame.to_arrow()
+        if writer is None:
+            # Floats seldom repeat, and trying a dictionary on them doubles the time.
+            repeating = [name for name, dtype in frame.schema.items() if not dtype.is_float()]
+            writer = stack.enter_context(pq.ParquetWriter(file, table.schema, use_dictionary=repeating))
+        writer.write_table(table)
+
+    with ExitStack() as stack:
+        yield write
 
 
 def _records(result: Result) -> Iterator[dict[str, Any]]:

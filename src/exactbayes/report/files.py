@@ -4,7 +4,8 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -13,13 +14,13 @@ from exactbayes.report import export
 from exactbayes.report.page import page_of
 from exactbayes.workflows.result import Result
 
-_TABLE_WRITERS: dict[str, Callable[[Result, IO[bytes]], None]] = {
-    ".csv": export.write_csv,
-    ".tsv": lambda result, file: export.write_csv(result, file, separator="\t"),
-    ".json": export.write_json,
-    ".parquet": export.write_parquet,
+TABLE_WRITERS: dict[str, Callable[[IO[bytes]], AbstractContextManager[export.Write]]] = {
+    ".csv": export.csv_writer,
+    ".tsv": partial(export.csv_writer, separator="\t"),
+    ".json": export.json_writer,
+    ".parquet": export.parquet_writer,
 }
-SUFFIXES = (*_TABLE_WRITERS, ".png", ".svg", ".html")
+SUFFIXES = (*TABLE_WRITERS, ".png", ".svg", ".html")
 
 
 def check_destination(path: Path, *sources: str) -> None:
@@ -38,8 +39,9 @@ def save(result: Result, path: Path, command: str) -> None:
     """Write the table, the plots or the page that the suffix of `path` asks for."""
     suffix = path.suffix.lower()
     with replacing(path) as file:
-        if suffix in _TABLE_WRITERS:
-            _TABLE_WRITERS[suffix](result, file)
+        if suffix in TABLE_WRITERS:
+            with TABLE_WRITERS[suffix](file) as write:
+                write(result)
         elif suffix == ".html":
             from exactbayes.report.html import as_page
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from exactbayes.inputs.status import OK
 from exactbayes.report.text import cell
 
 if TYPE_CHECKING:
@@ -50,4 +51,9 @@ class Page:
 
 
 def page_of(result: Result) -> Page:
-    return importlib.import_module(f"exactbayes.report.{result.presenter}").page(result)
+    page: Page = importlib.import_module(f"exactbayes.report.{result.presenter}").page(result)
+    if not result.later_rows:
+        return page
+    statuses = result.statuses()
+    whole = f"In the whole table, {statuses[OK]:,} of {statuses.total():,} rows have a result."
+    return replace(page, answer=[f"{whole} What follows describes the first {len(result):,} rows.", *page.answer])

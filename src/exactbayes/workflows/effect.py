@@ -106,7 +106,7 @@ def estimate_effects(
         rows = rows[status.ok[rows]]
         labels["design"][rows], labels["effect"][rows] = plan.analysis.design, plan.scale_name
         _check_reported_p(plan.analysis, studies, rows)
-    require_any(status)
+    require_any(status, table)
     described = {"test": parsed.test, "df1": parsed.df1, "df2": parsed.df2, "value": parsed.value, "n_used": parsed.n}
     return Effects(
         columns={"status": status.texts(), **described, **labels, **numbers, "note": studies.notes},

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import functools
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, Self
+
+import numpy as np
 
 from exactbayes.inputs.tables import Columns, Table, as_series
+from exactbayes.workflows.partitions import is_dask, map_partitions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,17 +31,28 @@ class Result:
     table: Table | None = None
     """The input, if the columns belong beside its rows."""
     single: bool = False
+    later_rows: Counter[str] = field(default_factory=Counter)
+    """By status, the rows of a streamed table that follow these."""
 
     def __getattr__(self, name: str) -> Any:
         if name not in vars(self).get("columns", ()):
             raise AttributeError(f"{type(self).__name__} has no column or attribute {name!r}")
-        return self.columns[name].item() if self.single else self.columns[name]
+        column = np.asarray(self.columns[name])
+        return column.item() if self.single else column
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.columns]
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
+
+    def statuses(self) -> Counter[str]:
+        return Counter(self.status.tolist()) + self.later_rows
+
+    def followed_by(self, part: Self) -> Self:
+        """What a report keeps of this part of a table and the next."""
+        assumptions = list(dict.fromkeys(self.assumptions + part.assumptions))
+        return replace(self, assumptions=assumptions, later_rows=self.later_rows + part.statuses())
 
     def to_frame(self) -> Any:
         """The input table with the results added, in its own library. Without such a table, a Polars frame."""
@@ -72,6 +87,8 @@ def frame_for_table(workflow: Callable[Options, Result]) -> Callable[Options, An
 
     @functools.wraps(workflow)
     def public(*arguments: Options.args, **options: Options.kwargs) -> Any:
+        if arguments and is_dask(arguments[0]):
+            return map_partitions(lambda table: workflow(table, *arguments[1:], **options), arguments[0])  # type: ignore[arg-type]
         result = workflow(*arguments, **options)
         return result if result.table is None else result.to_frame()
 

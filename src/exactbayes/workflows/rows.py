@@ -1,5 +1,6 @@
 """Solves the rows of a table in batches, so that one row that fails costs only itself."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -7,8 +8,8 @@ import numpy as np
 
 from exactbayes.errors import ConvergenceError, DomainError, require
 from exactbayes.inputs.expressions import parse_prior
-from exactbayes.inputs.status import Status
-from exactbayes.inputs.tables import Columns
+from exactbayes.inputs.status import OK, Status
+from exactbayes.inputs.tables import Columns, Table
 from exactbayes.numerics.arrays import Indices, Real
 
 SUMMARY = ("mean", "sd", "median", "lower", "upper")
@@ -49,8 +50,13 @@ def as_prior(prior: Any) -> Any:
     return parse_prior(prior) if isinstance(prior, str) else prior
 
 
-def require_any(status: Status) -> None:
-    """Raise unless some row has a result."""
-    if not status.ok.any():
-        opening = "No result" if status.codes.size == 1 else "No row has a result. The commonest reason"
-        raise DomainError(f"{opening}: {status.commonest_reason()}.")
+def require_any(status: Status, table: Table | None = None) -> None:
+    """Raise unless some row has a result, or may have one in another part of the `table`."""
+    if table is None or not table.partial:
+        require_some(status.counts())
+
+
+def require_some(statuses: Counter[str]) -> None:
+    if not statuses[OK]:
+        opening = "No result" if statuses.total() == 1 else "No row has a result. The commonest reason"
+        raise DomainError(f"{opening}: {max(statuses, key=statuses.__getitem__, default='there are no rows')}.")
