@@ -183,6 +183,18 @@ def map_arrays(value: Any, rearrange: Rearrange) -> Any:
     return value.map(lambda part: map_arrays(part, rearrange)) if isinstance(value, Points) else value
 
 
+def arrays_in(value: Any) -> list[Any]:
+    """The arrays that make `value` a batch."""
+    arrays: list[Any] = []
+
+    def note(array: Any) -> Any:
+        arrays.append(array)
+        return array
+
+    map_arrays(value, note)
+    return arrays
+
+
 def prepare(value: Any) -> None:
     if isinstance(value, Batched):
         value._prepare()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from exactbayes.distributions.h_family import Gammas, HLaw
 from exactbayes.errors import ConvergenceError, require
 from exactbayes.numerics.arrays import Real, Shape, choose, everywhere
 from exactbayes.numerics.axis import Landmark, Points
+from exactbayes.numerics.caching import cached_property
 from exactbayes.special import ladder, rungs
 from exactbayes.special.gamma import log_gamma, log_pochhammer
 from exactbayes.special.rungs import Rungs

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from exactbayes.distributions.tilted import Tilted
 from exactbayes.errors import DomainError
 from exactbayes.numerics.arrays import Real, Shape, anywhere, choose, common_shape, everywhere, quiet
 from exactbayes.numerics.axis import Landmark, Points
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.quadrature import Signed
 from exactbayes.special import ladder, rungs
 from exactbayes.special.rungs import Rungs

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from exactbayes.errors import DomainError
 from exactbayes.inference.likelihood import Likelihood, Pooled
 from exactbayes.inference.solution import Solution, by_quadrature
 from exactbayes.numerics.arrays import Real, as_result, common_shape, quiet
+from exactbayes.numerics.caching import cached_property
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,14 +45,18 @@ class Fit(Batched):
     def prior(self) -> Any:
         return self._values[1]
 
+    @cached_property
+    def _steps(self) -> tuple[Solution, ...]:
+        return self._values[3]
+
     @property
     def posterior(self) -> Any:
-        return self._values[3][-1].posterior
+        return self._steps[-1].posterior
 
     @property
     def method(self) -> str:
         """The route that gave the posterior: "mixture", "mellin" or "quadrature"."""
-        return self._values[3][-1].method
+        return self._steps[-1].method
 
     def __repr__(self) -> str:
         return f"Fit of {self.model!r} under {self.prior!r}, by {self.method}"
@@ -62,7 +66,7 @@ class Fit(Batched):
 
     @cached_property
     def _log_relative_evidence(self) -> Real:
-        return sum(step.log_evidence() for step in self._values[3])
+        return sum(step.log_evidence() for step in self._steps)
 
     @property
     @quiet
@@ -92,14 +96,14 @@ class Fit(Batched):
     def predictive(self, model: Model | None = None) -> Any:
         """The law of new data, under the same design or that of `model`."""
         model = self._compatible(model)
-        return model._of_data(model._predictive(self.posterior, self._values[3][-1].conjugacy))
+        return model._of_data(model._predictive(self.posterior, self._steps[-1].conjugacy))
 
     @quiet
     def update(self, x: Any, model: Model | None = None, *, pool: bool = False, **options: Any) -> Fit:
         """The fit with more data, from the same design or that of `model`."""
         model = self._compatible(model)
         likelihood = model._likelihood(model._observe(x, **options), pool)
-        _, prior, likelihoods, steps = self._values
+        prior, likelihoods, steps = self.prior, self._values[2], self._steps
         steps = *steps, model._solve(likelihood, self.posterior, None)
         if likelihood.joint and steps[-1].method == "quadrature" != steps[-2].method:
             # A joint mixture as the prior would nest one more integral than the first prior does.

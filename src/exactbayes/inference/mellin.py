@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from exactbayes.distributions.weighted import MellinWeighted, Weight
 from exactbayes.inference.solution import Solution, log_mass_gained
 from exactbayes.numerics.arrays import Real
 from exactbayes.numerics.axis import Landmark, Points
+from exactbayes.numerics.caching import cached_property
 from exactbayes.special import rungs
 from exactbayes.special.gamma import log_poisson
 from exactbayes.special.mellin import inverse_mellin

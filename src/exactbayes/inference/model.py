@@ -27,6 +27,7 @@ from exactbayes.distributions.joint_quadrature import Box
 from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.errors import DomainError, require
 from exactbayes.inference.fit import Fit
+from exactbayes.inference.large_fit import fit_of
 from exactbayes.inference.likelihood import Likelihood, Pooled
 from exactbayes.inference.predictive import averaged
 from exactbayes.inference.solution import Solution, by_quadrature
@@ -175,8 +176,7 @@ class Model(Batched):
         raise DomainError(f"The {method} method does not apply to {type(self).__name__} with {prior!r}; leave it out.")
 
     def _fit(self, likelihood: Likelihood, prior: Any, method: str | None) -> Fit:
-        prior = self._prior(prior)
-        return Fit(self, prior, (likelihood,), (self._solve(likelihood, prior, method),))
+        return fit_of(self, likelihood, self._prior(prior), method)
 
     @quiet
     def given(self, **parameters: Real) -> Any:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactbayes.errors import DomainError
-from exactbayes.numerics.arrays import Real
+from exactbayes.numerics.arrays import Real, everywhere
 
 
 class Points:
@@ -130,5 +130,7 @@ class Axis(NamedTuple):
         span, lower, upper = self
         if span is Span.LINE:
             return np.arcsinh((at.x - lower) / upper)
+        if span is Span.FROM_LOWER and isinstance(lower, float) and lower == 0 and everywhere(at.x >= 0):
+            return at.log
         from_lower = 0.0 if span is Span.TO_UPPER else np.log(np.maximum(at.above(lower), 0.0))
         return from_lower if span is Span.FROM_LOWER else from_lower - np.log(np.maximum(at.below(upper), 0.0))

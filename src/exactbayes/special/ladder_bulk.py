@@ -64,6 +64,8 @@ def lower_tail(bulk: Bulk, at: Rungs) -> tuple[float, float, float]:
             c[2, j] + c[2, j + 1] * ratio + (c[2, j + 2] + c[2, j + 3] * ratio) * square
         )
     mean, is_gamma = first / total, at.other == math.inf
-    log_shared = at.shape * math.log(ratio) + (top.y - at.y if is_gamma else at.other * math.log(at.rest / top.rest))
+    log_shared = at.shape * math.log(ratio) + (
+        top.y - at.y if is_gamma else at.other * math.log1p((top.y - at.y) / top.rest)
+    )
     bend = at.rest * (at.rest * (second / total - mean * mean) - rung.step_numerator(at, mean))
     return math.exp(bulk.log_unit + log_shared) * total, rung.log_density_slope(at, mean), bend
