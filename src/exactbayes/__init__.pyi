@@ -16,6 +16,8 @@ from .distributions.independent import Independent as Independent
 from .distributions.inverted import FoxH as FoxH
 from .distributions.inverted import MittagLeffler as MittagLeffler
 from .distributions.inverted import PositiveStable as PositiveStable
+from .distributions.lomax import BilateralPareto as BilateralPareto
+from .distributions.lomax import MultivariateLomax as MultivariateLomax
 from .distributions.mixture import Mixture as Mixture
 from .distributions.named import Burr as Burr
 from .distributions.named import HalfCauchy as HalfCauchy
@@ -28,6 +30,7 @@ from .distributions.powered import GeneralizedBeta as GeneralizedBeta
 from .distributions.powered import GeneralizedBetaPrime as GeneralizedBetaPrime
 from .distributions.powered import GeneralizedGamma as GeneralizedGamma
 from .distributions.powered import InverseGamma as InverseGamma
+from .distributions.spherical import SphericalNormal as SphericalNormal
 from .distributions.summary import Summary as Summary
 from .errors import ConvergenceError as ConvergenceError
 from .errors import DomainError as DomainError

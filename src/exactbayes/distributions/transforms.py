@@ -91,6 +91,28 @@ class Power(Bijection):
         return np.log(np.abs(exponent)) + (exponent - 1) * at.log
 
 
+class Below(Bijection):
+    """bound − x, with the digits of a small distance."""
+
+    _range = (-math.inf, math.inf)
+
+    def __init__(self, bound: Real) -> None:
+        self._store({"bound": bound})
+
+    @property
+    def increasing(self) -> Any:
+        return False
+
+    def forward(self, at: Points) -> Real:
+        return at.below(self._values[0])
+
+    def inverse(self, at: Points) -> Points:
+        return Points(self._values[0] - at.x, upper=self._values[0], to_upper=at.x)
+
+    def log_slope(self, at: Points) -> Real:
+        return 0.0
+
+
 def _from_odds(at: Points) -> Points:
     rest = 1 / (1 + at.x)
     return Points(choose(at.x < math.inf, at.x * rest, 1.0), upper=1.0, to_upper=rest)
@@ -204,3 +226,8 @@ class Transformed(Continuous):
     def _sample(self, rng: np.random.Generator, shape: Shape) -> Real:
         law, bijection = self._values
         return bijection.forward(Points(law._sample(rng, shape)))
+
+
+def shifted(law: Continuous, shift: Real, scale: Real = 1.0) -> Continuous:
+    """The law of scale × X + shift, taken on trust."""
+    return Transformed._of(law=law, bijection=Affine._of(scale=scale, shift=shift))

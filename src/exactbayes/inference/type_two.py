@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactbayes.distributions.base import Distribution, Factor
+from exactbayes.distributions.base import Distribution, Factor, Univariate
 from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.mixture import Mixture, probes
-from exactbayes.errors import ImproperPosteriorError, require
+from exactbayes.distributions.scipy_laws import as_law
+from exactbayes.errors import DomainError, ImproperPosteriorError, require
 from exactbayes.inference.model import Model
 from exactbayes.inference.solution import Solution, log_mass_gained
 from exactbayes.numerics.arrays import Real
@@ -97,3 +98,13 @@ def _log_evidence_by_bayes_rule(before: Any, marginal: Factor, after: Any) -> Re
     """It holds at any k, so take one in the bulk of g_{π,x}."""
     at = Points(probes(after)[0])
     return before._log_density(at) + marginal(at) - after._log_density(at)
+
+
+def positive_mixing(law: Any, role: str) -> Univariate:
+    """`law` as that of a variance or a frailty."""
+    law = as_law(law, role)
+    if not (isinstance(law, Univariate) and law.proper):
+        raise DomainError(f"The {role} must be a proper law of one number, such as Gamma(2, 1), got {law!r}.")
+    lower = law._support()[0]
+    require(lower > 0 if law.discrete else lower >= 0, f"The {role} must be positive; truncate its law", lower=lower)
+    return law

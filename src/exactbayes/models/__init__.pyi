@@ -1,6 +1,8 @@
+from .exponential_mixture import ExponentialMixture as ExponentialMixture
 from .noncentral import NoncentralBeta as NoncentralBeta
 from .noncentral import NoncentralChiSquare as NoncentralChiSquare
 from .noncentral import NoncentralF as NoncentralF
+from .normal_mixture import NormalMixture as NormalMixture
 from .pareto import Pareto as Pareto
 from .r_squared import RSquared as RSquared
 from .rates import Exponential as Exponential
