@@ -26,5 +26,5 @@ def member(kind, seed=0, size=None):
 
 
 def families(base):
-    """Mixture is left out: its members come from other laws."""
-    return [kind for kind in public_classes(eb, base) if kind not in (eb.Improper, eb.Mixture)]
+    """Mixture is left out, since its members come from other laws, and SpikeAndSlab, whose atom has no density."""
+    return [kind for kind in public_classes(eb, base) if kind not in (eb.Improper, eb.Mixture, eb.SpikeAndSlab)]

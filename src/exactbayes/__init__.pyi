@@ -31,6 +31,7 @@ from .distributions.powered import GeneralizedBetaPrime as GeneralizedBetaPrime
 from .distributions.powered import GeneralizedGamma as GeneralizedGamma
 from .distributions.powered import InverseGamma as InverseGamma
 from .distributions.spherical import SphericalNormal as SphericalNormal
+from .distributions.spike import SpikeAndSlab as SpikeAndSlab
 from .distributions.summary import Summary as Summary
 from .errors import ConvergenceError as ConvergenceError
 from .errors import DomainError as DomainError

@@ -25,12 +25,13 @@ from exactbayes.distributions.independent import Independent
 from exactbayes.distributions.joint import Joint, Labels, Quantity, numbered, split
 from exactbayes.distributions.joint_quadrature import Box
 from exactbayes.distributions.scipy_laws import as_law
+from exactbayes.distributions.spike import SpikeAndSlab
 from exactbayes.errors import DomainError, require
 from exactbayes.inference.fit import Fit
 from exactbayes.inference.large_fit import fit_of
 from exactbayes.inference.likelihood import Likelihood, Pooled
 from exactbayes.inference.predictive import averaged
-from exactbayes.inference.solution import Solution, by_quadrature
+from exactbayes.inference.solution import Solution, beside_spike, by_quadrature
 from exactbayes.numerics.arrays import Real, everywhere, quiet
 from exactbayes.numerics.axis import Points
 
@@ -167,6 +168,10 @@ class Model(Batched):
         if method is not None and method not in METHODS:
             raise DomainError(f"method must be one of {', '.join(METHODS)}, got {method!r}.")
         batch_shape_of((likelihood, prior))
+        if isinstance(prior, SpikeAndSlab):
+            # The slab is solved on its own, so that it keeps its theorem.
+            log_at_zero = likelihood(*self._points(dict.fromkeys(self.parameter_names, 0.0)))
+            return beside_spike(self._solve(likelihood, prior.slab, method), prior, log_at_zero)
         if method != "quadrature" and not isinstance(likelihood, Pooled):
             solution = self._closed_form(likelihood._values[1], prior, method)
             if solution is not None:

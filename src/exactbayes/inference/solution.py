@@ -9,6 +9,7 @@ import numpy as np
 
 from exactbayes.distributions.base import Distribution
 from exactbayes.distributions.batched import Bound
+from exactbayes.distributions.spike import SpikeAndSlab
 from exactbayes.errors import ImproperPosteriorError, require
 from exactbayes.inference.likelihood import Likelihood
 from exactbayes.numerics.arrays import Real
@@ -35,3 +36,9 @@ def by_quadrature(likelihood: Likelihood, prior: Distribution, *more: Likelihood
         message = f"Under {prior!r} the posterior has infinite mass; use a proper prior"
         require(posterior._log_mass < np.inf, message, ImproperPosteriorError)
     return Solution("quadrature", posterior, Bound(log_mass_gained, prior, posterior))
+
+
+def beside_spike(slab: Solution, prior: SpikeAndSlab, log_likelihood_at_zero: Real) -> Solution:
+    """The solution under `prior`, from that under its slab."""
+    posterior = prior._reweighted(slab.posterior, log_likelihood_at_zero, slab.log_evidence())
+    return Solution(slab.method, posterior, Bound(log_mass_gained, prior, posterior))

@@ -9,3 +9,5 @@ from .rates import Exponential as Exponential
 from .rates import Poisson as Poisson
 from .rates import Weibull as Weibull
 from .scale import Scale as Scale
+from .signed import Correlation as Correlation
+from .signed import NoncentralT as NoncentralT

@@ -10,13 +10,14 @@ from exactbayes.distributions.gamma_beta import Beta, BetaPrime, Gamma
 from exactbayes.distributions.mixture import Ladder
 from exactbayes.inference.conjugate import PoissonMixing
 from exactbayes.inference.type_one import TypeIModel
+from exactbayes.models.statistic import Modified, Statistic
 from exactbayes.numerics.arrays import Real
 from exactbayes.numerics.axis import Landmark, Points
 
 DEGREES = POSITIVE._replace(typical=(1.0, 40.0))
 
 
-class Noncentral(TypeIModel):
+class Noncentral(TypeIModel, Statistic):
     """The kernel's first shape is raised by a Poisson count with mean nc / 2."""
 
     parameter_domains = {"nc": NON_NEGATIVE}
@@ -52,6 +53,9 @@ class NoncentralChiSquare(Noncentral):
     def _kernel(self) -> Ladder:
         return Ladder(Gamma._of(shape=self._values[0] / 2, rate=0.5))
 
+    def _stretch(self, variance: Real) -> Real:
+        return 1 + variance / self._values[0]
+
 
 class NoncentralBeta(Noncentral):
     """A beta statistic, such as R² with fixed predictors, with shapes `a` and `b` and noncentrality `nc`."""
@@ -78,22 +82,19 @@ class NoncentralF(Noncentral):
         df1, df2 = self._values
         return Ladder(BetaPrime._of(a=df1 / 2, b=df2 / 2, scale=df2 / df1))
 
+    def _stretch(self, variance: Real) -> Real:
+        return 1 + variance / self._values[0]
 
-class PerObservation(Noncentral):
+
+class PerObservation(Modified, Noncentral):
     """A noncentral model from `n` observations, whose parameter is the effect size nc / n."""
 
+    method = "per_observation"
     domains = {"n": POSITIVE._replace(typical=(10.0, 200.0))}
     parameter_domains = {"effect": NON_NEGATIVE._replace(typical=(0.01, 0.5))}
 
     def __init__(self, model: Noncentral, n: Real) -> None:
         super().__init__(model=model, n=n)
-
-    def __repr__(self) -> str:
-        model, n = super().__repr__().removeprefix("PerObservation(model=").rsplit(", n=", 1)
-        return f"{model}.per_observation({n}"
-
-    def _observe(self, x: Real, **options: Real) -> Real:
-        return self._values[0]._observe(x, **options)
 
     def _kernel(self) -> Ladder:
         return self._values[0]._kernel()
@@ -101,3 +102,7 @@ class PerObservation(Noncentral):
     def _exposure(self) -> Real:
         model, n = self._values
         return model._exposure() * n
+
+    def _stretch(self, variance: Real) -> Real:
+        model, n = self._values
+        return model._stretch(n * variance)

@@ -11,11 +11,12 @@ from exactbayes.distributions.mixture import Ladder
 from exactbayes.errors import require
 from exactbayes.inference.conjugate import NegativeBinomialMixing
 from exactbayes.inference.type_one import TypeIModel
+from exactbayes.models.statistic import Statistic
 from exactbayes.numerics.arrays import Real
 from exactbayes.numerics.axis import Landmark
 
 
-class RSquared(TypeIModel):
+class RSquared(TypeIModel, Statistic):
     """R² from `n` observations and `predictors` random predictors with an intercept; `rho2` is its population value."""
 
     domains = {"n": POSITIVE_COUNT._replace(typical=(12, 200)), "predictors": POSITIVE_COUNT._replace(typical=(1, 8))}
