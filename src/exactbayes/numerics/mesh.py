@@ -151,7 +151,7 @@ def measure(mesh: Floats, logs: Floats, signs: Floats, first_slot: int, f: Float
             size += WEIGHTS[j] * abs(f[j])
         low, half = mesh[panel, LOW], 0.5 * (mesh[panel, HIGH] - mesh[panel, LOW])
         # Rounding in a huge logarithm is noise that no split removes.
-        error = roughness(f) - 4e-16 * abs(scale) * size
+        error = roughness(f) - 2e-15 * abs(scale) * size
         first, final = 0, ORDER - 1
         while first < ORDER - 2 and max(logs[fresh, first], logs[fresh, first + 1]) < scale - 45:
             first += 1
