@@ -58,7 +58,8 @@ def rule(law, start=1e-17):
         x = law.parameters["values"] if isinstance(law, eb.Finite) else np.arange(law.isf(start) + 1)
         return x, law.pmf(x)
     p = np.geomspace(start, 0.5, 50)
-    edges = np.unique(np.concatenate([law.ppf(p), law.isf(p), law.ppf(np.linspace(0.05, 0.95, 19))]))
+    kinks = [law.mode()] if isinstance(law, eb.BilateralPareto) else []
+    edges = np.unique(np.concatenate([law.ppf(p), law.isf(p), law.ppf(np.linspace(0.05, 0.95, 19)), kinks]))
     nodes, weights = np.polynomial.legendre.leggauss(20)
     half = np.diff(edges)[:, None] / 2
     x = (edges[:-1, None] + half * (1 + nodes)).ravel()
