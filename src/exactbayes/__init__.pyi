@@ -1,5 +1,7 @@
 from . import models as models
 from . import special as special
+from .distributions.appell_counts import AppellF2 as AppellF2
+from .distributions.appell_counts import AppellF4 as AppellF4
 from .distributions.counts import GeneralizedHypergeometric as GeneralizedHypergeometric
 from .distributions.counts import NegativeBinomial as NegativeBinomial
 from .distributions.counts import Poisson as Poisson
@@ -16,6 +18,7 @@ from .distributions.independent import Independent as Independent
 from .distributions.inverted import FoxH as FoxH
 from .distributions.inverted import MittagLeffler as MittagLeffler
 from .distributions.inverted import PositiveStable as PositiveStable
+from .distributions.kummer import KummerII as KummerII
 from .distributions.lomax import BilateralPareto as BilateralPareto
 from .distributions.lomax import MultivariateLomax as MultivariateLomax
 from .distributions.mixture import Mixture as Mixture

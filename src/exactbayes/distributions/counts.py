@@ -10,12 +10,13 @@ import numpy as np
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.discrete import Discrete
 from exactbayes.distributions.domains import FRACTION, NON_NEGATIVE, POSITIVE
-from exactbayes.errors import ConvergenceError, DomainError, require
+from exactbayes.errors import ConvergenceError, require
 from exactbayes.numerics.arrays import Real, Shape, anywhere, choose
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.numerics.caching import cached_property
 from exactbayes.special import rungs
 from exactbayes.special.gamma import log_poisson
+from exactbayes.special.hypergeometric import check_shapes, require_convergence
 from exactbayes.special.rungs import Rungs
 from exactbayes.special.series import Series, Sums
 
@@ -115,21 +116,6 @@ class NegativeBinomial(SeriesLaw):
         return _poisson_draws(rng, rng.standard_gamma(r, shape) * (q / p), shape)
 
 
-def checked_series(owner: str, a: Sequence[Real], b: Sequence[Real], z: Real) -> Series:
-    """A series with positive terms and a finite sum."""
-    if not all(isinstance(row, Sequence) or np.ndim(row) for row in (a, b)):
-        raise DomainError(f"{owner} needs sequences for a and b, such as [2, 3] and [].")
-    upper = tuple(POSITIVE.check(owner, "a", entry) for entry in a)
-    lower = tuple(POSITIVE.check(owner, "b", entry) for entry in b)
-    z = NON_NEGATIVE.check(owner, "z", z)
-    if len(upper) > len(lower) + 1:
-        raise DomainError(f"{owner} diverges with {len(upper)} entries in a and only {len(lower)} in b.")
-    if len(upper) > len(lower):
-        converges = (z < 1) | ((z == 1) & (sum(lower) > sum(upper)))
-        require(converges, f"{owner} with one more a than b needs z < 1, or z = 1 and sum(b) > sum(a)", z=z)
-    return Series(upper, lower, z, 1 - z)
-
-
 class GeneralizedHypergeometric(SeriesLaw):
     """P(K = k) is term k of pFq(a; b; z) over its sum: the paper's Hyp(a; b; z)."""
 
@@ -137,7 +123,12 @@ class GeneralizedHypergeometric(SeriesLaw):
     _derived = ("_sums",)
 
     def __init__(self, a: Sequence[Real], b: Sequence[Real], z: Real) -> None:
-        self._store(self._of_series(checked_series("GeneralizedHypergeometric", a, b, z))._fields)
+        owner = type(self).__name__
+        check_shapes(owner, a, b)
+        a, b = (tuple(POSITIVE.check(owner, name, entry) for entry in row) for name, row in (("a", a), ("b", b)))
+        z = NON_NEGATIVE.check(owner, "z", z)
+        require_convergence(owner, a, b, z)
+        self._store(self._of_series(Series(a, b, z, 1 - z))._fields)
 
     @classmethod
     def _of_series(cls, series: Series) -> GeneralizedHypergeometric:

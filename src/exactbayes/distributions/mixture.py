@@ -17,6 +17,7 @@ from exactbayes.distributions.discrete import Discrete
 from exactbayes.distributions.finite import Finite
 from exactbayes.distributions.gamma_beta import RungLaw
 from exactbayes.distributions.joint import Joint, points_of, stacked, values_of
+from exactbayes.distributions.node_counts import NodeCounts
 from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.distributions.tilted import Tilted
 from exactbayes.errors import DomainError
@@ -37,10 +38,13 @@ class Mixture(Distribution):
     @quiet
     def __new__(cls, component: Callable[[Real], Any], mixing: Any) -> Any:
         from exactbayes.distributions.joint_mixture import JointMixture
+        from exactbayes.distributions.node_mixture import NodeMixture
 
         mixing = as_law(mixing, "mixing law")
         if isinstance(component, Ladder) and isinstance(mixing, SeriesLaw):
             return LadderMixture._of(component=component, mixing=mixing)
+        if isinstance(component, Ladder) and isinstance(mixing, NodeCounts) and component.law._is_gamma:
+            return NodeMixture._of(component=component, mixing=mixing)
         if not callable(component):
             raise DomainError(f"Mixture needs a function from k to a law, got {component!r:.60}.")
         if not mixing.proper:

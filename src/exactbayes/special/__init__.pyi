@@ -1,2 +1,12 @@
+from .appell import log_appellf2 as log_appellf2
+from .appell import log_appellf4 as log_appellf4
 from .fox_h import foxh as foxh
 from .fox_h import log_foxh as log_foxh
+from .hypergeometric import log_hyp1f1 as log_hyp1f1
+from .hypergeometric import log_hyp2f1 as log_hyp2f1
+from .hypergeometric import log_hyper as log_hyper
+from .hypergeometric import log_hyperu as log_hyperu
+from .tails import log_betainc as log_betainc
+from .tails import log_betaincc as log_betaincc
+from .tails import log_gammainc as log_gammainc
+from .tails import log_gammaincc as log_gammaincc
