@@ -18,9 +18,14 @@ from .distributions.independent import Independent as Independent
 from .distributions.inverted import FoxH as FoxH
 from .distributions.inverted import MittagLeffler as MittagLeffler
 from .distributions.inverted import PositiveStable as PositiveStable
+from .distributions.kibble import Kibble as Kibble
+from .distributions.kibble import KibbleType as KibbleType
 from .distributions.kummer import KummerII as KummerII
 from .distributions.lomax import BilateralPareto as BilateralPareto
 from .distributions.lomax import MultivariateLomax as MultivariateLomax
+from .distributions.mckay import GaussHypergeometric as GaussHypergeometric
+from .distributions.mckay import GeneralizedMcKay as GeneralizedMcKay
+from .distributions.mckay import McKay as McKay
 from .distributions.mixture import Mixture as Mixture
 from .distributions.named import Burr as Burr
 from .distributions.named import HalfCauchy as HalfCauchy

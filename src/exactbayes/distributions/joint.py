@@ -12,7 +12,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -25,6 +24,7 @@ from exactbayes.distributions.summary import Summary
 from exactbayes.errors import DomainError, require
 from exactbayes.numerics.arrays import Floats, Real, Shape, as_real, common_shape, everywhere, quiet, shape_of
 from exactbayes.numerics.axis import Points
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.quadrature import Signed, times
 
 Coordinates: TypeAlias = tuple[Points, ...]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from exactbayes.distributions.joint import Coordinates, Joint, Labels, Quantity,
 from exactbayes.distributions.mixture import Family, Mixture, bulk, component_density, probe_points
 from exactbayes.numerics.arrays import Real
 from exactbayes.numerics.axis import Points
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.quadrature import Signed
 
 
@@ -106,3 +106,29 @@ class JointMixture(Mixture, Joint):
     def _mean_product(self, pair: tuple[int, int], means: tuple[Real, Real]) -> Real:
         family, weights = self._parts()
         return weights._expectation(Bound(_component_product, family, pair, means))
+
+
+class Shortcut(JointMixture):
+    """A mixture that is shown and sampled as one. The rest comes from a quicker form of the same law."""
+
+    @property
+    def _direct(self) -> Joint:
+        return self._values[2]
+
+    def _marginal(self, index: int) -> Univariate:
+        return self._direct._marginals[index]
+
+    def _conditional(self, index: int, at: Points) -> Any:
+        return self._direct._conditional(index, at)
+
+    def _ratio(self) -> Univariate:
+        return self._direct._ratio()
+
+    def _covariance(self, first: int, second: int) -> Real:
+        return self._direct._covariance(first, second)
+
+    def _log_density_anywhere(self, at: Coordinates) -> Real:
+        return self._direct._log_density_anywhere(at)
+
+    def _integral(self, function: Callable[[Any], Signed], landmarks: Any = ()) -> Signed:
+        return self._direct._integral(function, landmarks)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,6 +19,7 @@ from exactbayes.distributions.joint import Coordinates, Joint, holding, without
 from exactbayes.errors import DomainError
 from exactbayes.numerics.arrays import Real
 from exactbayes.numerics.axis import Landmark, Points
+from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.quadrature import Signed, times
 
 Box: TypeAlias = tuple[tuple[Real, Real], ...]
@@ -196,7 +197,10 @@ class _Ray(Tabulated):
 
     def _log_kernel(self, at: Points) -> Real:
         law, slope = self._values
-        first = Points(np.clip(slope.x * at.x, 5e-324, 1e308), log=slope.log + at.log)
+        x = np.clip(slope.x * at.x, 5e-324, 1e308)
+        # An ordered pair needs the exact distance between its coordinates.
+        exact = {} if slope.parts()[3] is None else {"upper": at.x, "to_upper": at.x * slope.below(1.0)}
+        first = Points(x, log=slope.log + at.log, **exact)
         return law._log_density_anywhere((first, at)) + at.log
 
 

@@ -90,13 +90,22 @@ class Pooled(Likelihood):
             total = total + some(*expanded).sum(axis=-1)
         return total
 
-    def log_constant(self) -> Real:
+    @property
+    def observations(self) -> Likelihood:
+        """Every observation of every problem, as a flat batch."""
+        return self._values[0].all
+
+    def total(self, value: Real) -> Real:
+        """The sum for each problem, of a value for each of `observations`."""
         observations, problem = self._values
-        return observations.by_problem(observations.all.log_constant()).sum(axis=0)[problem]
+        return observations.by_problem(value).sum(axis=0)[problem]
+
+    def log_constant(self) -> Real:
+        return self.total(self.observations.log_constant())
 
     @property
     def joint(self) -> bool:
-        return self._values[0].all.joint
+        return self.observations.joint
 
     def box(self) -> Box:
         observations, problem = self._values
@@ -104,7 +113,7 @@ class Pooled(Likelihood):
         return tuple((lower.max(axis=0)[problem], upper.min(axis=0)[problem]) for lower, upper in ends)
 
     def landmarks(self) -> Any:
-        marks = self._values[0].all.landmarks()
+        marks = self.observations.landmarks()
         return tuple(map(self._merged, marks)) if self.joint else self._merged(marks)
 
     def _merged(self, landmarks: Landmarks) -> Landmarks:

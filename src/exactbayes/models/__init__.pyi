@@ -1,3 +1,4 @@
+from .bivariate_gamma import BivariateGamma as BivariateGamma
 from .exponential_mixture import ExponentialMixture as ExponentialMixture
 from .noncentral import NoncentralBeta as NoncentralBeta
 from .noncentral import NoncentralChiSquare as NoncentralChiSquare
