@@ -1,5 +1,6 @@
 """Arguments in, text out. A command imports its workflow when it runs, so that `--help` is quick."""
 
+import gc
 import io
 import sys
 
@@ -24,6 +25,8 @@ app.command("list")(catalogue.command)
 
 
 def main() -> None:
+    # Imports make half a million lasting objects, and at the default rate a tenth of a short run goes on scanning them.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # A console may have no χ.
@@ -32,3 +35,5 @@ def main() -> None:
     except (DomainError, ConvergenceError, OSError) as error:
         say(f"Error: {error}")
         sys.exit(1)
+    finally:
+        gc.freeze()  # Likewise at exit.

@@ -35,15 +35,14 @@ class Table:
         return take(self._axis, rows) if self._batched else self._axis
 
     def log_kernel(self, rows: Indices, u: Floats) -> tuple[Points, Real]:
-        at, log_jacobian = self.axis(rows).points(u)
-        return at, (take(self._law, rows) if self._batched else self._law)._log_kernel(at) + log_jacobian
+        return _log_kernel(self._law, self._axis, rows, u)
 
     @cached_property
     def _whole(self) -> Quadrature:
-        def integrand(rows: Indices, u: Floats) -> Signed:
-            return self.log_kernel(rows, u)[1], None
-
-        return Quadrature.of(integrand, plan(self.size, self._axis, self._landmarks))
+        # The integrand must not hold `self`, or the mesh would outlive it until the next garbage collection.
+        law, axis = self._law, self._axis
+        layout = plan(self.size, axis, self._landmarks)
+        return Quadrature.of(lambda rows, u: (_log_kernel(law, axis, rows, u)[1], None), layout)
 
     @cached_property
     def log_mass(self) -> Floats:
@@ -124,6 +123,13 @@ class Table:
         u = np.where(before == -np.inf, before, np.where(after == np.inf, after, u))
         u[inner] = polish_maximum(lambda rows, grid: log_density(inner[rows], grid), u[inner], radius)
         return self._axis.points(u)[0].x
+
+
+def _log_kernel(law: Continuous, axis: Axis, rows: Indices, u: Floats) -> tuple[Points, Real]:
+    if law.batch_shape:
+        law, axis = take((law, axis), rows)
+    at, log_jacobian = axis.points(u)
+    return at, law._log_kernel(at) + log_jacobian
 
 
 def _parts(indices: Indices) -> list[Any]:

@@ -1,28 +1,46 @@
 """How this package compiles: `kernel` for entry points, `compiled` for what they call."""
 
-from typing import cast
+from typing import Any, cast
 
 import numba
+import numpy as np
+from numba.core.registry import CPUDispatcher
 
 from exactbayes.numerics.arrays import Function
 
 # Fused multiply-add is the only liberty taken with IEEE arithmetic: kernels report failure as NaN.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+_ALWAYS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+_ENTRY = {"cache": True, "nogil": True}
+_HELPER = {"no_cpython_wrapper": True}
+_BORROWING = {"_nrt": False}
+_REORDERING = {"fastmath": {"contract", "reassoc", "nsz"}}
+
+ZERO = cast(int, np.intp(0))
+"""To start a counter that is passed to helpers. A literal 0 has a type of its own, and compiles them once more."""
+
+
+class _Helper(CPUDispatcher):  # type: ignore[misc]
+    """Called from Python it is interpreted, since a compiled wrapper would add a fifth to the compile time."""
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.py_func(*arguments)
+
+
+def _compile(function: Function, options: dict[str, Any]) -> Function:
+    dispatcher = numba.njit(**(_ALWAYS | options))(function)
+    if isinstance(dispatcher, CPUDispatcher) and _HELPER.keys() <= options.keys():
+        dispatcher.__class__ = _Helper
+    return cast(Function, dispatcher)
 
 
 def kernel(function: Function) -> Function:
     """Compile an entry point. It is cached on disk and releases the GIL."""
-    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    return _compile(function, _ENTRY)
 
 
 def compiled(function: Function) -> Function:
     """Compile a function for kernels to call. Pass it floats, not ints, or it compiles twice."""
-    return cast(Function, numba.njit(**_OPTIONS)(function))
-
-
-def reduction(function: Function) -> Function:
-    """Like `borrowing`, but sums may be reordered, so that their loops use vector instructions."""
-    return cast(Function, numba.njit(_nrt=False, **(_OPTIONS | {"fastmath": {"contract", "reassoc", "nsz"}}))(function))
+    return _compile(function, _HELPER)
 
 
 def borrowing(function: Function) -> Function:
@@ -30,20 +48,24 @@ def borrowing(function: Function) -> Function:
 
     So if it returns an array, even inside a tuple, its caller must be `borrowing` or a `borrowing_kernel` too.
     """
-    return cast(Function, numba.njit(_nrt=False, **_OPTIONS)(function))
+    return _compile(function, _HELPER | _BORROWING)
 
 
 def inlined(function: Function) -> Function:
     """A `borrowing` function on a hot path, where passing an array's seven words would cost more than the work."""
-    return cast(Function, numba.njit(_nrt=False, forceinline=True, **_OPTIONS)(function))
+    return _compile(function, _HELPER | _BORROWING | {"forceinline": True})
+
+
+def reduction(function: Function) -> Function:
+    """Like `borrowing`, but sums may be reordered, so that their loops use vector instructions."""
+    return _compile(function, _HELPER | _BORROWING | _REORDERING)
 
 
 def borrowing_kernel(function: Function) -> Function:
     """An entry point that allocates nothing."""
-    return cast(Function, numba.njit(cache=True, nogil=True, _nrt=False, **_OPTIONS)(function))
+    return _compile(function, _ENTRY | _BORROWING)
 
 
 def reduction_kernel(function: Function) -> Function:
     """A `borrowing_kernel` whose sums may be reordered, like those of a `reduction`."""
-    options = _OPTIONS | {"fastmath": {"contract", "reassoc", "nsz"}}
-    return cast(Function, numba.njit(cache=True, nogil=True, _nrt=False, **options)(function))
+    return _compile(function, _ENTRY | _BORROWING | _REORDERING)

@@ -8,7 +8,7 @@ import math
 from exactbayes.numerics.arrays import Floats, Indices
 from exactbayes.numerics.axis import Span
 from exactbayes.numerics.chebyshev import NODES, ORDER, WEIGHTS, relative_exp, roughness
-from exactbayes.numerics.jit import borrowing, borrowing_kernel, compiled, reduction_kernel
+from exactbayes.numerics.jit import ZERO, borrowing, borrowing_kernel, compiled, reduction_kernel
 
 # The fields of a record. SLOT says where the panel's log values are stored, and is −1 until they are known. VALUE,
 # SIZE (the integral of |f|) and ERROR are in units of e^SCALE. Outside LIVE_LOW to LIVE_HIGH the panel is negligible.
@@ -77,7 +77,7 @@ def lay(plan: Floats, edges: Floats, mesh: Floats) -> int:
 
     The narrowest landmark gets a set of panels. Any other that those might miss gets an edge at its centre.
     """
-    count = 0
+    count = ZERO
     for row in range(plan.shape[1]):
         span, lower, upper, reach = plan[0, row], plan[1, row], plan[2, row], plan[3, row]
         start, stop = plan[4, row], plan[5, row]
@@ -207,7 +207,7 @@ def review(mesh: Floats, plan: Floats, tolerance: float, totals: Floats, out: Fl
     At the end of an axis's reach a power law is a pure exponential in u, so the rest is added in closed form. It is
     infinite if the integrand does not fall there. A row that fails has a NaN unit.
     """
-    count = first = 0
+    count = first = ZERO
     while first < mesh.shape[0]:
         row, after, unit, invalid = int(mesh[first, ROW]), first, -math.inf, False
         while after < mesh.shape[0] and mesh[after, ROW] == row:
@@ -234,7 +234,7 @@ def review(mesh: Floats, plan: Floats, tolerance: float, totals: Floats, out: Fl
         for panel in range(first, after):
             record = mesh[panel]
             if panel == first and abs(totals[row, BEFORE]) > _TRUNCATION * size:
-                count = _extend(mesh, panel, 0, reach, abs(totals[row, BEFORE]) / (_TRUNCATION * size), out, count)
+                count = _extend(mesh, panel, ZERO, reach, abs(totals[row, BEFORE]) / (_TRUNCATION * size), out, count)
             rough = relative_exp(record[SCALE] - unit) * record[ERROR] > tolerance * size
             if rough and not settled and record[HIGH] - record[LOW] > 1e-14 * max(1.0, abs(record[LOW])):
                 count = _split(record, out, count)
@@ -243,6 +243,8 @@ def review(mesh: Floats, plan: Floats, tolerance: float, totals: Floats, out: Fl
                     out[count, field] = record[field]
                 count += 1
             if panel == after - 1 and abs(totals[row, AFTER]) > _TRUNCATION * size:
-                count = _extend(mesh, panel, 1, reach, abs(totals[row, AFTER]) / (_TRUNCATION * size), out, count)
+                count = _extend(
+                    mesh, panel, ZERO + 1, reach, abs(totals[row, AFTER]) / (_TRUNCATION * size), out, count
+                )
         first = after
     return count

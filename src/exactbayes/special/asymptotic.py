@@ -34,10 +34,8 @@ def _correction(alpha: float, beta: float, mu: float, decline: float) -> tuple[f
 
 @inlined
 def asymptotic_sums(terms: Terms, wants_sum: bool) -> tuple[float, float, float, float]:
-    """The anchor, log sum, mean and variance of `Sums`. The mean is NaN where no expansion is accurate."""
+    """For one lower parameter: the anchor, log sum, mean and variance of `Sums`. NaN if no expansion is accurate."""
     declined = math.nan, math.nan, math.nan, math.nan
-    if terms.lowers != 2:
-        return declined
     table, i, z = terms.table, terms.column, terms.z
     c = table[HEADER_ROWS + terms.uppers, i]
     if terms.uppers == 0:

@@ -14,7 +14,7 @@ import numpy as np
 
 from exactbayes.errors import ConvergenceError, require
 from exactbayes.numerics.arrays import Floats, Real
-from exactbayes.numerics.jit import borrowing, borrowing_kernel, inlined, kernel
+from exactbayes.numerics.jit import ZERO, borrowing, borrowing_kernel, inlined
 from exactbayes.numerics.parallel import evaluate
 from exactbayes.numerics.stride import LOG_UNSEEN, MAX_NODES, NEGLIGIBLE, Stride, plan_stride, stride_node
 from exactbayes.special.asymptotic import asymptotic_sums
@@ -24,6 +24,7 @@ from exactbayes.special.terms import (
     curvature,
     find_peaks,
     log_term_ratio,
+    quadratic_peaks,
     quartic,
     ratio_polynomials,
     read_terms,
@@ -110,10 +111,15 @@ def is_walkable(terms: Terms, peak: float) -> bool:
 
 
 @inlined
-def _load_lane(scratch: Floats, lane: int, terms: Terms) -> None:
-    first, peak = find_peaks(terms)
+def _load_lane(scratch: Floats, lane: int, terms: Terms, peaks: tuple[float, float]) -> None:
+    first, peak = peaks
     start = walk_start(peak, curvature(terms, peak)) if peak >= 100 else 0.0
-    walks = start >= 0 and is_walkable(terms, peak) and not (start > 0 and has_second_hump(terms, first, peak))
+    walks = (
+        start >= 0
+        and peak >= 0
+        and is_walkable(terms, peak)
+        and not (start > 0 and has_second_hump(terms, first, peak))
+    )
     top, bottom = ratio_polynomials(terms)
     for power in range(5):
         scratch[_TOP + power * _LANES + lane] = top[power]
@@ -194,44 +200,65 @@ def _write(results: Floats, i: int, sums: tuple[float, float, float, float]) -> 
 
 
 @borrowing
-def _sum_lanes(table: Floats, results: Floats, scratch: Floats, lanes: int) -> None:
-    walked = 0.0
+def _sum_lanes(results: Floats, scratch: Floats, lanes: int) -> int:
+    """Walk the loaded lanes, and count those that fail."""
+    walked, failures = 0.0, 0
     while _advance_lanes(scratch, lanes, walked) and walked < MAX_WALK:
         walked += _STEPS_PER_CHECK
     for lane in range(lanes):
-        i = int(scratch[_COLUMN + lane])
         start, total, second = scratch[_START + lane], scratch[_SUM + lane], scratch[_SECOND + lane]
         started_early_enough = start == 0 or total > 1e15
-        if scratch[_TERM + lane] == 0 and second < math.inf and started_early_enough:
-            shift = scratch[_FIRST + lane] / total
-            sums = start, math.log(total) if len(results) == 4 else 0.0, start + shift, second / total - shift * shift
-        elif table[2, i] == 0:
-            sums = 0.0, 0.0, 0.0, 0.0
-        else:
-            sums = _strided_sums(read_terms(table, i))
-        _write(results, i, sums)
+        if not (scratch[_TERM + lane] == 0 and second < math.inf and started_early_enough):
+            total = math.nan
+            failures += 1
+        shift, log_sum = scratch[_FIRST + lane] / total, math.log(total) if len(results) == 4 else 0.0
+        _write(results, int(scratch[_COLUMN + lane]), (start, log_sum, start + shift, second / total - shift * shift))
+    return failures
 
 
-@inlined
-def _sum_or_load(table: Floats, results: Floats, scratch: Floats, i: int, lane: int) -> bool:
-    """Whether column i had to take the lane."""
-    terms = read_terms(table, i)
-    sums = asymptotic_sums(terms, len(results) == 4)
-    if math.isnan(sums[2]):
-        _load_lane(scratch, lane, terms)
-    else:
-        _write(results, i, sums)
-    return math.isnan(sums[2])
-
-
-@kernel
-def _sum_series(table: Floats, results: Floats) -> None:
-    scratch, lanes = np.empty(_END), 0
+@borrowing_kernel
+def _sum_usual(table: Floats, results: Floats, scratch: Floats) -> int:
+    """Expand or walk series with one lower parameter. Counts those that need a stride, and leaves them NaN."""
+    failures, lanes = 0, ZERO
     for i in range(table.shape[1]):
-        lanes += _sum_or_load(table, results, scratch, i, lanes)
+        terms = read_terms(table, i)
+        sums = asymptotic_sums(terms, len(results) == 4)
+        if math.isnan(sums[2]):
+            _load_lane(scratch, lanes, terms, quadratic_peaks(terms))
+            lanes += 1
+        else:
+            _write(results, i, sums)
         if lanes == _LANES or i == table.shape[1] - 1:
-            _sum_lanes(table, results, scratch, lanes)
-            lanes = 0
+            failures += _sum_lanes(results, scratch, lanes)
+            lanes = ZERO
+    return failures
+
+
+@borrowing_kernel
+def _walk_any(table: Floats, results: Floats, scratch: Floats) -> int:
+    failures = 0
+    for base in range(0, table.shape[1], _LANES):
+        lanes = min(_LANES, table.shape[1] - base)
+        for lane in range(lanes):
+            terms = read_terms(table, base + lane)
+            _load_lane(scratch, lane, terms, find_peaks(terms))
+        failures += _sum_lanes(results, scratch, lanes)
+    return failures
+
+
+@borrowing_kernel
+def _stride_failures(table: Floats, results: Floats) -> None:
+    for i in range(table.shape[1]):
+        if math.isnan(results[-1, i]):
+            _write(results, i, _strided_sums(read_terms(table, i)) if table[2, i] else (0.0, 0.0, 0.0, 0.0))
+
+
+def _sum_series(table: Floats, results: Floats) -> None:
+    """Three kernels, so that a first run compiles only what its numbers need."""
+    scratch = np.empty(_END)
+    is_usual = table.shape[1] and table[1, 0] == 1
+    if _sum_usual(table, results, scratch) if is_usual else _walk_any(table, results, scratch):
+        _stride_failures(table, results)
 
 
 @borrowing_kernel

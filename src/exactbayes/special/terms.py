@@ -147,11 +147,18 @@ def _scan_for_peaks(terms: Terms) -> tuple[float, float]:
     return first, last
 
 
-@inlined
+@borrowing
 def find_peaks(terms: Terms) -> tuple[float, float]:
     """About where the first and the last local maximum of the terms lie. Usually they are the same."""
+    peaks = quadratic_peaks(terms)
+    return _scan_for_peaks(terms) if math.isnan(peaks[1]) else peaks
+
+
+@inlined
+def quadratic_peaks(terms: Terms) -> tuple[float, float]:
+    """The peaks where the ratio is one of quadratics, and otherwise NaN."""
     if terms.lowers != 2 or terms.z > 1e100:
-        return _scan_for_peaks(terms)
+        return math.nan, math.nan
     top, bottom = ratio_polynomials(terms)
     square = terms.gap if terms.uppers == 2 else 1.0
     half_linear, constant = 0.5 * (top[1] - bottom[1]), top[0] - bottom[0]
