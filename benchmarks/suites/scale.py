@@ -38,7 +38,7 @@ def shared_summary(model, x, prior):
 def splines(model, x, prior):
     """Cubic splines in log x through our own exact values, with as many knots as ten digits take."""
     log_x = np.log(x)
-    knots = np.linspace(log_x.min(), log_x.max(), 4000)
+    knots = np.linspace(log_x.min(), log_x.max(), 12_000)
     exact = np.array(five_numbers(model.fit(np.exp(knots), prior)))
     return interpolate.CubicSpline(knots, exact.T)(log_x).T
 

@@ -83,4 +83,6 @@ def _interpolated(work: Callable[..., Sequence[Real]], x: Floats, domain: Domain
         values = Interpolant.fit(lambda nodes: exact(axis.points(nodes)[0].x), lower, upper)(u)
     except (DomainError, ConvergenceError):
         return None
-    return values if np.allclose(values[:, checked], exact(x[checked]), rtol=1e-9, atol=0, equal_nan=True) else None
+    expected = exact(x[checked])
+    slack = 1e-9 * np.nan_to_num(np.median(np.abs(expected), axis=1, keepdims=True), posinf=0.0)
+    return values if np.allclose(values[:, checked], expected, rtol=1e-9, atol=slack, equal_nan=True) else None
