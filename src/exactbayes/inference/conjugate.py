@@ -55,7 +55,7 @@ def _shape(prior: Improper) -> Real:
     return prior.power + 1
 
 
-def _next_poisson_count(posterior: Ladder, mixing: PoissonMixing, k: Real) -> NegativeBinomial:
+def next_poisson_count(posterior: Ladder, mixing: PoissonMixing, k: Real) -> NegativeBinomial:
     """Equation (3.11)."""
     (shape, rate), (exposure,) = posterior(k)._values, mixing._values
     return NegativeBinomial._of(r=shape, p=rate / (rate + exposure), _q=exposure / (rate + exposure))
@@ -68,7 +68,7 @@ def _poisson_gamma(mixing: PoissonMixing, prior: Gamma | Improper) -> Conjugacy:
     total = rate + exposure
     component = Ladder(Gamma._of(shape=shape, rate=total))
     marginal = Series((shape,), (), exposure / total, rate / total)
-    return Conjugacy(PoissonMixing, component, marginal, Bound(_next_poisson_count, component))
+    return Conjugacy(PoissonMixing, component, marginal, Bound(next_poisson_count, component))
 
 
 def _next_negative_binomial_count(posterior: Ladder, mixing: NegativeBinomialMixing, k: Real) -> Any:

@@ -72,10 +72,14 @@ def _represent(kernel: Ladder, next_count: Callable[[Real], Any], posterior: Mix
     return kernel, Mixture(next_count, posterior.mixing)
 
 
-def _log_evidence(prior: Any, mixing: Callable[[Points], Any], observed: rungs.Rungs, posterior: Mixture) -> Real:
-    """log Σ m_π(k) f_k(x), from its anchor term. Bayes's rule gives m_π(k) at any θ, so take one in the bulk of π_k."""
-    k, log_sum, _, _ = posterior.mixing._sums
-    component = posterior.component(k)
+def log_marginal_count(prior: Any, mixing: Callable[[Points], Any], component: Any, k: Real) -> Real:
+    """log m_π(k). Bayes's rule gives it at any θ, so take one in the bulk of the `component` π_k."""
     at = Points(component._moments()[0])
-    log_marginal = prior._log_density(at) + mixing(at)._log_density(Points(k)) - component._log_density(at)
+    return prior._log_density(at) + mixing(at)._log_density(Points(k)) - component._log_density(at)
+
+
+def _log_evidence(prior: Any, mixing: Callable[[Points], Any], observed: rungs.Rungs, posterior: Mixture) -> Real:
+    """log Σ m_π(k) f_k(x), from its anchor term."""
+    k, log_sum, _, _ = posterior.mixing._sums
+    log_marginal = log_marginal_count(prior, mixing, posterior.component(k), k)
     return log_marginal + rungs.relative_log_densities(observed, k) + log_sum

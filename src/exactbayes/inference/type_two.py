@@ -65,7 +65,7 @@ class TypeIIModel(Model):
                 require(log_evidence() < np.inf, message, ImproperPosteriorError)
         else:
             after = update.mixing
-            log_evidence = Bound(_log_evidence_by_bayes_rule, before, update.marginal, after)
+            log_evidence = Bound(log_evidence_by_bayes_rule, before, update.marginal, after)
         # Equation (4.16).
         return Solution("mixture", self._posterior(update.component, after, data, prior), log_evidence, update)
 
@@ -94,7 +94,7 @@ def _given_new_mixing(model: TypeIIModel, component: Callable[[Real], Any], mixi
     return Mixture(Bound(_given_both, model, component, j), mixing)
 
 
-def _log_evidence_by_bayes_rule(before: Any, marginal: Factor, after: Any) -> Real:
+def log_evidence_by_bayes_rule(before: Any, marginal: Callable[[Points], Real], after: Any) -> Real:
     """It holds at any k, so take one in the bulk of g_{π,x}."""
     at = Points(probes(after)[0])
     return before._log_density(at) + marginal(at) - after._log_density(at)

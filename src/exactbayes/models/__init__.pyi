@@ -1,5 +1,7 @@
 from .bivariate_gamma import BivariateGamma as BivariateGamma
+from .doubly_noncentral import DoublyNoncentralF as DoublyNoncentralF
 from .exponential_mixture import ExponentialMixture as ExponentialMixture
+from .gamma_gamma import GammaGamma as GammaGamma
 from .noncentral import NoncentralBeta as NoncentralBeta
 from .noncentral import NoncentralChiSquare as NoncentralChiSquare
 from .noncentral import NoncentralF as NoncentralF

@@ -1,0 +1,148 @@
+"""Beta prime laws with both shapes raised by counts: the doubly noncentral F and its predictive laws."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from exactbayes.distributions.base import Landmarks
+from exactbayes.distributions.batched import Batched, Bound, batch_shape_of, fill_gaps, flat, prepare, row_numbers, take
+from exactbayes.distributions.count_grid import DEPTHS, Grid, forecast_grid
+from exactbayes.distributions.gamma_beta import BetaPrime
+from exactbayes.distributions.joint import points_of
+from exactbayes.distributions.mixture import ContinuousMixture, Ladder, LadderMixture, UnivariateMixture
+from exactbayes.numerics.arrays import Real, choose, flatten
+from exactbayes.numerics.axis import Landmark, Points
+from exactbayes.numerics.caching import cached_property
+from exactbayes.special import rungs
+from exactbayes.special.double_series import DoubleSeries
+from exactbayes.special.double_terms import F2
+from exactbayes.special.rungs import Rungs
+from exactbayes.special.series import Series
+
+
+class DoubleLadder(Batched):
+    """The components of (3.12): `law`, with its shapes raised by the two counts on the last axis of k."""
+
+    def __init__(self, law: BetaPrime) -> None:
+        self._store({"law": law})
+
+    @property
+    def law(self) -> BetaPrime:
+        return self._values[0]
+
+    def raised(self, first: Real, second: Real) -> BetaPrime:
+        a, b, scale = self.law._values
+        return BetaPrime._of(a=a + first, b=b + second, scale=scale)
+
+    def __call__(self, k: Real) -> BetaPrime:
+        return self.raised(*(count.x for count in points_of(k, (2,))))
+
+
+def double_series(at: Rungs, first: Series, second: Series) -> DoubleSeries:
+    """Weights times the densities of the rungs, for two Poisson counts or for two negative binomial ones."""
+    c1, c2, share, rest = at
+    x, y = first.z * share, second.z * rest
+    if not first.a:
+        return DoubleSeries.psi2(c1 + c2, c1, c2, x, y)
+    gaps = first.gap + first.z * rest, second.gap + second.z * share
+    return DoubleSeries(F2, c1 + c2, first.a[0], second.a[0], c1, c2, x, y, *gaps)
+
+
+class _DoubleMixture(ContinuousMixture):
+    def _support(self) -> tuple[Real, Real]:
+        return 0.0, math.inf
+
+    def _landmarks(self) -> Landmarks:
+        (a, b, scale), counts = self._values[0].law._values, self.mixing._marginals
+        (mean1, variance1), (mean2, variance2) = (law._moments() for law in counts)
+        a, b = a + mean1, b + mean2
+        spread = np.sqrt((1 + variance1 / a) / a + (1 + variance2 / b) / b)
+        return (Landmark(scale * a / b, scale * a / b * np.minimum(spread, 1.5)),)
+
+
+def _singly_mixed(component: DoubleLadder, first: Any, second: Points) -> LadderMixture:
+    return LadderMixture._of(component=Ladder(component.raised(0.0, second.x)), mixing=first)
+
+
+class IndependentMixture(_DoubleMixture):
+    """Over independent counts. The first is summed by a compiled ladder, for each value of the second."""
+
+    def _parts(self) -> tuple[Callable[[Any], Any], Any]:
+        first, second = self.mixing._marginals
+        return Bound(_singly_mixed, self.component, first), second
+
+    def _log_density(self, at: Points) -> Real:
+        observed, (first, second) = self._values[0].law._rungs(at), self.mixing._marginals
+        (m, n), log_sum = double_series(observed, first._series, second._series).sums()[:2]
+        log_rung = rungs.log_densities(observed._replace(other=observed.other + n), m) - at.log
+        return first._log_density(Points(m)) + second._log_density(Points(n)) + log_rung + log_sum
+
+
+class _Grids:
+    """The grids of a flat batch of forecasts, built as they are needed. It hides that batch from indexing."""
+
+    def __init__(self, counts: Any) -> None:
+        prepare(counts.mixing)
+        self._counts, self._latest = flat(counts, counts.batch_shape), dict[float, tuple[int, Grid]]()
+
+    def of(self, row: int, depth: float) -> Grid:
+        latest = self._latest.get(depth)
+        if latest is None or latest[0] != row:
+            family, posterior = take(self._counts, row)._parts()
+            latest = self._latest[depth] = row, forecast_grid(posterior, family, depth)
+        return latest[1]
+
+
+class ForecastMixture(_DoubleMixture):
+    """Over new counts J that are negative binomial given Appell counts K, as under (3.13).
+
+    Four nested sums would be slow, so the law of J is tabulated: to a modest depth, and deeper for a far tail.
+    """
+
+    _derived = ("_grids",)
+
+    @cached_property
+    def _grids(self) -> tuple[_Grids, Real]:
+        return _Grids(self.mixing), row_numbers(self.mixing.batch_shape)
+
+    def _average_on_grids(self, log: Callable[..., Real], *arguments: Any) -> Real:
+        """log E exp(log(component, *arguments)), or NaN where even the deepest grid is too shallow."""
+        grids, row = self._grids
+        shape = batch_shape_of((self, arguments))
+        rows, parts = flatten(row, shape).astype(np.intp), flat((self.component, *arguments), shape)
+        results = np.empty(len(rows))
+        for i in np.argsort(rows, kind="stable"):
+            component, *rest = take(parts, i)
+            for depth in DEPTHS:
+                grid = grids.of(int(rows[i]), depth)
+                results[i] = grid.log_average(log(component.raised(grid.first, grid.second), *rest))
+                if results[i] == results[i]:
+                    break
+        return results.reshape(shape)[()]
+
+    def _log_density(self, at: Points) -> Real:
+        return fill_gaps(self._average_on_grids(BetaPrime._log_density, at), UnivariateMixture._log_density, self, at)
+
+    def _log_tail(self, at: Points, upper: Any) -> Real:
+        log_tail = self._average_on_grids(BetaPrime._log_tail, at, upper)
+        return fill_gaps(log_tail, UnivariateMixture._log_tail, self, at, upper)
+
+    def _moment(self, order: Real) -> Real:
+        return np.exp(self._average_on_grids(_log_moment, order))
+
+    def _moments(self) -> tuple[Real, Real]:
+        mean = self._moment(1.0)
+        return mean, np.exp(self._average_on_grids(_log_spread, choose(mean < np.inf, mean, 0.0)))
+
+
+def _log_moment(law: BetaPrime, order: Real) -> Real:
+    return np.log(law._moment(order))
+
+
+def _log_spread(law: BetaPrime, centre: Real) -> Real:
+    mean, variance = law._moments()
+    return np.log(variance + (mean - centre) ** 2)
