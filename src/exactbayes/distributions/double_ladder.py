@@ -11,17 +11,21 @@ import numpy as np
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.batched import Batched, Bound, batch_shape_of, fill_gaps, flat, prepare, row_numbers, take
 from exactbayes.distributions.count_grid import DEPTHS, Grid, forecast_grid
+from exactbayes.distributions.counts import Poisson, SeriesLaw
 from exactbayes.distributions.gamma_beta import BetaPrime
 from exactbayes.distributions.joint import points_of
 from exactbayes.distributions.mixture import ContinuousMixture, Ladder, LadderMixture, UnivariateMixture
-from exactbayes.numerics.arrays import Real, choose, flatten
+from exactbayes.numerics.arrays import Real, anywhere, choose, flatten
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.numerics.caching import cached_property
 from exactbayes.special import rungs
 from exactbayes.special.double_series import DoubleSeries
 from exactbayes.special.double_terms import F2
+from exactbayes.special.gamma import LOG_SQRT_2PI
 from exactbayes.special.rungs import Rungs
 from exactbayes.special.series import Series
+
+_NORMAL_FROM = 1e10
 
 
 class DoubleLadder(Batched):
@@ -77,9 +81,40 @@ class IndependentMixture(_DoubleMixture):
 
     def _log_density(self, at: Points) -> Real:
         observed, (first, second) = self._values[0].law._rungs(at), self.mixing._marginals
-        (m, n), log_sum = double_series(observed, first._series, second._series).sums()[:2]
-        log_rung = rungs.log_densities(observed._replace(other=observed.other + n), m) - at.log
-        return first._log_density(Points(m)) + second._log_density(Points(n)) + log_rung + log_sum
+        if not isinstance(first, Poisson):
+            return _summed(observed, first, second) - at.log
+        # Rows run over the smaller count, so that there are few. Exchanging the two leaves logit y its density.
+        (c1, c2, share, rest), (mean1,), (mean2,) = observed, first._values, second._values
+        x, y = mean1 * share, mean2 * rest
+        pairs = (c1, c2), (share, rest), (mean1, mean2)
+        c1, c2, share, rest, mean1, mean2 = (choose(x > y, b, a) for pair in pairs for a, b in (pair, pair[::-1]))
+        observed, normal = Rungs(c1, c2, share, rest), np.sqrt(x) * np.sqrt(y) > _NORMAL_FROM
+        summed = _summed(observed, *(Poisson._of(mean=choose(normal, 0.0, mean)) for mean in (mean1, mean2)))
+        log_density = np.where(normal, _by_saddlepoint(observed, mean1, mean2), summed) if anywhere(normal) else summed
+        return log_density - at.log
+
+
+def _summed(at: Rungs, first: SeriesLaw, second: SeriesLaw) -> Real:
+    """The log density of logit y: one anchor term, which the laws evaluate without cancellation, times a series."""
+    (m, n), log_sum = double_series(at, first._series, second._series).sums()[:2]
+    log_rung = rungs.log_densities(at._replace(other=at.other + n), m)
+    return first._log_density(Points(m)) + second._log_density(Points(n)) + log_rung + log_sum
+
+
+def _by_saddlepoint(at: Rungs, mean1: Real, mean2: Real) -> Real:
+    """The same for Poisson counts, with a relative error of one over the smaller.
+
+    Scaling the two gamma variables by p and q tilts them until their ratio is centred on the point.
+    """
+    c1, c2, share, rest = at
+    p = q = 1.0
+    for _ in range(5):
+        tilt = np.sqrt(share * (mean2 + c2 / q)) / np.sqrt(rest * (mean1 + c1 / p))
+        p, q = share + rest * tilt, share / tilt + rest
+    exponent = (tilt - 1) * (mean1 * rest - mean2 * share / tilt) + c1 * np.log(p) + c2 * np.log(q)
+    sizes = c1 + mean1 * p, c2 + mean2 * q
+    variance = sum((2 - c / size) / size for c, size in zip((c1, c2), sizes, strict=True))
+    return exponent - 0.5 * np.log(variance) - LOG_SQRT_2PI
 
 
 class _Grids:

@@ -44,7 +44,7 @@ def _log_term(t: _Terms, m: float, n: float) -> float:
 @compiled
 def _last_root(square: float, half_linear: float, constant: float) -> float:
     """The greater root of square k² = 2 half_linear k + constant, or 0 if there is no positive one."""
-    root = math.sqrt(half_linear * half_linear + square * constant)
+    root = math.sqrt(half_linear * half_linear + square * constant) if half_linear < 1e150 else half_linear
     k = (half_linear + root) / square if half_linear > 0 else constant / (root - half_linear)
     return k if k > 0 else 0.0
 
@@ -76,7 +76,8 @@ def _rises(t: _Terms, m: float) -> bool:
 def _peaks(t: _Terms, floor: float) -> tuple[float, float, float, float]:
     """The first and last local maxima above `floor` among rows m ≥ 1, and the place and height of the highest."""
     gap = 1 - math.sqrt(t.x) - math.sqrt(t.y) if t.kind == F4 else t.y_gap - t.x
-    horizon = 4 * (t.a + t.b1 + t.b2 + t.c1 + t.c2 + t.x + t.y) / (1.0 if t.kind == PSI2 else max(gap, 1e-17))
+    # The rows of a Ψ2 have one peak. Those of the others may rise again, until the distance to the edge takes over.
+    horizon = 0.0 if t.kind == PSI2 else 4 * (t.a + t.b1 + t.b2 + t.c1 + t.c2 + 1) / max(gap, 1e-17)
     first = last = best = math.nan
     low, m, top, was_rising = 1.0, 1.0, -math.inf, True
     while (was_rising or m < horizon) and m < 1e150:
@@ -89,7 +90,7 @@ def _peaks(t: _Terms, floor: float) -> tuple[float, float, float, float]:
             height = _height(t, high)
             if height > floor:
                 first, last = high if math.isnan(first) else first, high
-            if height > top:
+            if not height <= top:
                 best, top = high, height
         low, m, was_rising = m, 1.5 * m + 1, rising
     return first, last, best, top
@@ -121,12 +122,17 @@ def find_windows(table: Floats, results: Floats) -> None:
         low = high = best = 0.0
         if t.x > 0:
             first, last, best, top = _peaks(t, -math.inf)
-            if first != last:
+            if first < last:
                 first, last, _, _ = _peaks(t, top - depth)
-            zeroth = _height(t, 0.0)
-            low = 0.0 if zeroth > top - depth else _edge(t, first, -1.0, top - depth)
-            high = _edge(t, last, 1.0, top - depth)
-            best = 0.0 if zeroth > top else best - best % 1
+            if t.kind == PSI2 and not abs(top) < 1e12:
+                # Heights have lost their digits, but these rows fall at least as fast as Poisson probabilities.
+                reach = math.sqrt(2 * depth * best) + 0.2 * math.sqrt(best)
+                low, high = max(best - reach - 1, 0.0), best + reach + depth
+            else:
+                zeroth = _height(t, 0.0)
+                low = 0.0 if zeroth > top - depth else _edge(t, first, -1.0, top - depth)
+                high, best = _edge(t, last, 1.0, top - depth), 0.0 if zeroth > top else best
+            best -= best % 1
         n = _best_n(t, best)
         results[0, i], results[1, i], results[2, i], results[3, i] = low, high, best, n - n % 1
 
