@@ -50,7 +50,7 @@ _TESTS = (
     _Test("t", r"[tT](?:_?[12](?= ?\())?(?:[ _-]?value)?", ("df2",), "t(23) = 3.55"),
     _Test("z", r"[zZ](?:[ _-]?(?:value|score))?", (), "z = 2.45", needs_df=False),
     _Test("R2", rf"[rR](?:{_SQUARED})", ("df1", "df2"), "R²(2, 24) = .25", needs_df=False, is_effect_size=True),
-    _Test("r", r"r|pr(?= ?\()", ("df2",), "r(41) = .30", needs_df=False, is_effect_size=True),
+    _Test("r", r"p?r", ("df2",), "r(41) = .30", needs_df=False, is_effect_size=True),
 )
 
 _NUMBER = r"[+-]? ?[.,]?\d(?:\d|[.,']\d| \d{3}(?!\d))*+(?:[eE][+-]?\d+)?"
@@ -86,7 +86,10 @@ def layout(text: str) -> Layout:
     value = _VALUE.match(text, match.end())
     if value is None:
         raise UnreadableError(f"the value is not a plain number; write it as in {test.example}")
-    numerals = _only_reading(text, test, value.span(1), _df_span(text, match))
+    dfs = _df_span(text, match)
+    if match[test.name] == "pr" and dfs is None:
+        raise UnreadableError("a partial correlation needs its degrees of freedom, as in pr(41) = .30")
+    numerals = _only_reading(text, test, value.span(1), dfs)
     if (size := _only(_SAMPLE_SIZE, text)) and (count := _count(text, size.span(1))):
         numerals["n"] = count
     if test.name == "R2" and (named := _only(_PREDICTORS, text)) and (count := _count(text, _last_group(named))):

@@ -86,7 +86,7 @@ class NoncentralF(Noncentral):
         return 1 + variance / self._values[0]
 
 
-class PerObservation(Modified, Noncentral):
+class PerObservation(Modified, Noncentral):  # type: ignore[override]
     """A noncentral model from `n` observations, whose parameter is the effect size nc / n."""
 
     method = "per_observation"

@@ -74,6 +74,10 @@ class Modified(Statistic):
     def __repr__(self) -> str:
         return f"{self._values[0]!r}.{self.method}({_brief(self._values[1])})"
 
+    @property
+    def data_domain(self) -> Domain:  # type: ignore[override]
+        return self._values[0].data_domain
+
     def _observe(self, x: Real, **options: Real) -> Real:
         return self._values[0]._observe(x, **options)
 

@@ -21,10 +21,11 @@ _CLEAR_EVIDENCE = 3
 
 def page(result: Effects) -> Page:
     columns, level = result.columns, percent(result.level)
-    table = {"statistic": result.studies.texts} | {name: columns[name] for name in _SHOWN}
+    texts = [result.studies.title()] if result.single else result.studies.texts
+    table = {"statistic": texts} | {name: columns[name] for name in _SHOWN}
     if result.single:
         return Page(
-            title=f"Effect size from {result.studies.texts[0].strip()}",
+            title=f"Effect size from {texts[0]}",
             answer=_one_in_words(result),
             table=table,
             plots=[Plot(f"Prior and posterior, with the {level} interval shaded.", partial(_draw_one, result))],
@@ -48,6 +49,9 @@ def _one_in_words(result: Effects) -> list[str]:
         f"with {percent(result.level)} probability.",
         _evidence_in_words(result.log_bf10),
     ]
+    one_sided = {"positive": result.log_bf_positive, "negative": result.log_bf_negative}
+    if sides := [f"{exponential(log)} for a {side} effect" for side, log in one_sided.items() if not math.isnan(log)]:
+        sentences.append(f"One-sided Bayes factors against no effect: {' and '.join(sides)}.")
     return [*sentences, f"Note: {result.note}."] if result.note else sentences
 
 
@@ -78,9 +82,9 @@ def _many_in_words(result: Effects) -> list[str]:
 def _draw_one(result: Effects, ax: Axes) -> None:
     from exactbayes.report.plots import draw_update
 
-    fit, scale = result.fit(), result.plan(0).scale
-    prior = scale.of(fit.prior) if fit.prior.proper else None
-    draw_update(ax, prior, scale.of(fit.posterior), scale.symbol, result.level)
+    fit, plan, study = result.fit(), result.plan(), result.study()
+    prior = plan.shown(fit.prior, study) if fit.prior.proper else None
+    draw_update(ax, prior, plan.shown(fit.posterior, study), plan.scale.symbol, result.level)
 
 
 def _draw_many(result: Effects, ax: Axes) -> None:

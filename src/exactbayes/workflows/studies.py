@@ -1,5 +1,6 @@
-"""Published results with their sample sizes, from typed text or from a table."""
+"""Published results with their sample sizes and designs, from typed text or from a table."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,7 +12,10 @@ from exactbayes.errors import DomainError, require
 from exactbayes.inputs.statistics import Statistics, parse_statistics
 from exactbayes.inputs.status import Status
 from exactbayes.inputs.tables import Table
-from exactbayes.numerics.arrays import Floats, Real, as_real, shape_of
+from exactbayes.numerics.arrays import Flags, Floats, Real, as_real, shape_of
+
+DESIGNS = ("anova", "regression", "one-sample", "paired", "two-groups", "unequal-groups")
+_MOST_REMARKS = 10
 
 
 class Study(NamedTuple):
@@ -21,6 +25,8 @@ class Study(NamedTuple):
     df1: Real
     df2: Real
     n: Real
+    f_per_d: Real
+    """Of a t: 1 for one sample or pairs, and √(n₁ n₂) / N for two groups."""
 
 
 class Counts(NamedTuple):
@@ -32,19 +38,43 @@ class Counts(NamedTuple):
 
 @dataclass(frozen=True)
 class Studies:
-    """Typed statistics, completed with the sample sizes and predictors that were given beside them."""
+    """Typed statistics, completed with what was given beside them. `parsed.n` is the N that a model uses."""
 
     texts: list[str]
     parsed: Statistics
+    participants: Floats
+    """As typed or given, or NaN. With repeated measures they are far fewer than N."""
+    designs: NDArray[np.object_]
+    f_per_d: Floats
     notes: NDArray[np.object_]
     """For each row, what its reader should know although it has a result."""
 
     def __getitem__(self, rows: Any) -> Study:
-        return Study(*(getattr(self.parsed, name)[rows] for name in Study._fields))
+        parsed = self.parsed
+        design = (parsed.df1, parsed.df2, parsed.n, self.f_per_d)
+        return Study(parsed.value[rows], *(shared(column[rows]) for column in design))
 
     def note(self, rows: NDArray[Any], text: Any) -> None:
         earlier = self.notes[rows]
         self.notes[rows] = np.where(earlier == "", earlier, earlier + "; ") + text
+
+    def title(self) -> str:
+        return self.texts[0].strip() if len(self.texts) == 1 else f"{self.parsed.status.ok.sum():,} studies combined"
+
+    def remarks(self) -> str:
+        """The notes and refusals of all rows, for a result that combines them."""
+        status = self.parsed.status
+        texts = np.where(status.ok, self.notes, "left out, since " + status.texts())
+        (rows,) = np.nonzero(texts != "")
+        listed = [f"study {row + 1}: {texts[row]}" for row in rows[:_MOST_REMARKS]]
+        return "; ".join(listed + [f"and {rows.size - _MOST_REMARKS:,} more"] * (rows.size > _MOST_REMARKS))
+
+
+def shared(values: Real) -> Real:
+    """One number if all `values` are the same, since what depends on them is then computed once."""
+    if np.size(values) and ((values == values.flat[0]).all() or np.isnan(values).all()):
+        return values.flat[0]
+    return values
 
 
 def as_texts(source: Any) -> list[str]:
@@ -60,13 +90,24 @@ def as_texts(source: Any) -> list[str]:
     return texts
 
 
+def check_choice(option: str, choice: str | None, allowed: Iterable[str]) -> None:
+    names = list(dict.fromkeys(allowed))
+    if choice is not None and choice not in names:
+        raise DomainError(f"The {option} cannot be {choice!r} here. Choose one of {', '.join(names)}.")
+
+
+def table_with(name: str, given: Any, table: Table | None) -> Table:
+    """The table from which the option `name` is to be read by row."""
+    require(table is not None, f"--{name}-column names a column of a table; for a typed statistic use --{name}")
+    require(given is None, f"Give --{name} or --{name}-column, not both")
+    assert table is not None
+    return table
+
+
 def read_counts(name: str, given: Any, column: str | None, table: Table | None, size: int) -> Counts:
     """The option `name` for each row: from `column`, or `given` for all, or NaN."""
     if column is not None:
-        require(table is not None, f"--{name}-column names a column of a table; for a typed statistic use --{name}")
-        require(given is None, f"Give --{name} or --{name}-column, not both")
-        assert table is not None
-        return Counts(*table.numbers(column, whole=True))
+        return Counts(*table_with(name, given, table).numbers(column, whole=True))
     values = np.nan if given is None else as_real(given, name)
     if given is not None:
         require(shape_of(values) in ((), (size,)), f"{name} must be one number, or one for each row")
@@ -75,23 +116,57 @@ def read_counts(name: str, given: Any, column: str | None, table: Table | None, 
     return Counts(np.broadcast_to(values, size), Status(size))
 
 
-def read_studies(texts: list[str], n: Counts, predictors: Counts) -> Studies:
-    parsed = parse_statistics(texts)
-    studies = Studies(texts, parsed, np.full(len(texts), "", dtype=object))
-    is_f, is_chi2, is_r2 = (parsed.test == test for test in ("F", "chi2", "R2"))
+def read_studies(texts: list[str], n: Counts, predictors: Counts, n1: Counts, design: str | None) -> Studies:
+    """`design` applies to the tests that can have it. `n1` is the size of a t's first group."""
+    design = re.sub("[ _]", "-", design.lower()) if isinstance(design, str) else design
+    check_choice("design", design, DESIGNS)
+    parsed, size = parse_statistics(texts), len(texts)
+    participants = np.where(np.isnan(parsed.n), n.values, parsed.n)
+    studies = Studies(
+        texts, parsed, participants, np.full(size, "", dtype=object), np.ones(size), np.full(size, "", dtype=object)
+    )
+    is_f, is_chi2, is_r2, is_r, is_z = (parsed.test == test for test in ("F", "chi2", "R2", "r", "z"))
+    studies.designs[is_f] = "regression" if design == "regression" else "anova"
+    for rows, name in ((is_chi2, "counts"), (is_r2, "regression"), (is_r, "correlation"), (is_z, "large-sample")):
+        studies.designs[rows] = name
 
-    from_df = is_f | (is_r2 & ~np.isnan(parsed.df2))
-    parsed.n[from_df] = (parsed.df1 + parsed.df2 + 1)[from_df]
-    _complete(studies, parsed.n, n, is_chi2 | is_r2, "N", "--n")
+    from_df = (is_f | is_r2 | is_r) & ~np.isnan(parsed.df2)
+    numerator = np.where(is_r, 1.0, parsed.df1)
+    parsed.n[from_df] = (numerator + parsed.df2 + 1)[from_df]
+    _complete(studies, parsed.n, n, is_chi2 | is_r2 | is_r | is_z, "N", "--n")
     _complete(studies, parsed.df1, predictors, is_r2, "number of predictors", "--predictors")
-    parsed.df2[is_r2] = (parsed.n - parsed.df1 - 1)[is_r2]
+    parsed.df2[is_r2], parsed.df2[is_r] = (parsed.n - parsed.df1 - 1)[is_r2], parsed.n[is_r] - 2
     parsed.status.refuse(is_r2 & (parsed.df2 <= 0), "R² needs N greater than the number of predictors plus 1")
+    parsed.status.refuse(is_r & (parsed.df2 <= 0), "r needs N greater than 2")
+    _design_t(studies, n1, None if design == "anova" else design)
     return studies
 
 
-def _complete(
-    studies: Studies, typed: Floats, given: Counts, needed: NDArray[np.bool_], name: str, option: str
-) -> None:
+def _design_t(studies: Studies, n1: Counts, design: str | None) -> None:
+    parsed, designs, participants = studies.parsed, studies.designs, studies.participants
+    is_t, status = parsed.test == "t", parsed.status
+    has_n1 = ~np.isnan(n1.values)
+    designs[is_t] = design or "two-groups"
+    if design is None:
+        designs[is_t & (participants == parsed.df2 + 1)] = "one-sample"
+    if design in (None, "two-groups"):
+        designs[is_t & has_n1] = "unequal-groups"
+    single = (designs == "one-sample") | (designs == "paired")
+    parsed.n[is_t] = (parsed.df2 + np.where(single, 1, 2))[is_t]
+    studies.f_per_d[is_t & ~single] = 0.5
+
+    unequal = designs == "unequal-groups"
+    status.adopt(n1.status, unequal)
+    status.refuse(unequal & ~has_n1, "the size of the first group is missing; give it with --n1 or --n1-column")
+    # Welch's df understate N, so the participants come first here.
+    parsed.n[unequal] = np.where(np.isnan(participants), parsed.n, participants)[unequal]
+    status.refuse(unequal & (n1.values >= parsed.n), "the first group leaves nobody for the second; check --n1 and --n")
+    unequal &= status.ok
+    first, total = n1.values[unequal], parsed.n[unequal]
+    studies.f_per_d[unequal] = np.sqrt(first * (total - first)) / total
+
+
+def _complete(studies: Studies, typed: Floats, given: Counts, needed: Flags, name: str, option: str) -> None:
     """Fill the gaps in `typed` where it is `needed`. What the statistic itself says comes first."""
     status = studies.parsed.status
     missing = needed & np.isnan(typed)
