@@ -47,3 +47,5 @@ from .errors import ImproperPosteriorError as ImproperPosteriorError
 from .inference.fit import Fit as Fit
 from .numerics.parallel import threads as threads
 from .workflows.effect import effect as effect
+from .workflows.shrink import learn_prior as learn_prior
+from .workflows.shrink import shrink as shrink

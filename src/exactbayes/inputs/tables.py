@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from exactbayes.errors import DomainError, require
 from exactbayes.inputs.names import TABLE_SUFFIXES, find_column, unused_name
 from exactbayes.inputs.status import Status
-from exactbayes.numerics.arrays import Floats
+from exactbayes.numerics.arrays import Floats, Indices
 
 if TYPE_CHECKING:
     import narwhals.stable.v2 as nw
@@ -100,6 +100,11 @@ class Table:
         from exactbayes.inputs.cells import to_numbers
 
         return to_numbers(self._cells(name), whole=whole)
+
+    def labels(self, rows: Indices) -> dict[str, NDArray[np.object_]]:
+        """The first column's cells in `rows`, by its name. They usually say what each row is."""
+        name = self.frame.columns[0]
+        return {str(name): np.array(Table(self.frame[rows, :1]).texts(name), dtype=object)}
 
     def extended(self, columns: Columns) -> Any:
         """The user's kind of frame with `columns` added. An input column of the same name gets the suffix "_input"."""

@@ -42,12 +42,14 @@ class Page:
     """The columns worth reading, by heading."""
     plots: list[Plot]
     """The main one comes first."""
+    length: int | None = None
+    """Of the whole table, if `table` is a selection."""
 
     def grid(self, limit: int) -> Grid:
         columns = list(self.table.values())
         rows = [[cell(value) for value in row] for row in zip(*(each[:limit] for each in columns), strict=True)]
         is_numeric = [not isinstance(each[0], str) for each in columns]
-        return Grid(list(self.table), is_numeric, rows, len(columns[0]) - len(rows))
+        return Grid(list(self.table), is_numeric, rows, (self.length or len(columns[0])) - len(rows))
 
 
 def page_of(result: Result) -> Page:
@@ -56,4 +58,5 @@ def page_of(result: Result) -> Page:
         return page
     statuses = result.statuses()
     whole = f"In the whole table, {statuses[OK]:,} of {statuses.total():,} rows have a result."
-    return replace(page, answer=[f"{whole} What follows describes the first {len(result):,} rows.", *page.answer])
+    answer = [f"{whole} What follows describes the first {len(result):,} rows.", *page.answer]
+    return replace(page, answer=answer, length=statuses.total())
