@@ -35,7 +35,7 @@ _SUMMARY_SIDES = np.array([0.0, 0.0, 1.0])
 class Factor(Batched):
     """A positive function of a law's variable, such as a likelihood: its logarithm, and where it has bumps."""
 
-    def __init__(self, log: Callable[[Any], Real], landmarks: Landmarks = ()) -> None:
+    def __init__(self, log: Callable[[Any], Real], landmarks: Any = ()) -> None:
         self._store({"log": log, "landmarks": landmarks})
 
     @property

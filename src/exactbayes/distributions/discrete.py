@@ -12,13 +12,14 @@ import numpy as np
 from exactbayes.distributions.base import Factor, Landmarks, Univariate, blend
 from exactbayes.distributions.batched import in_chunks, prepare, take
 from exactbayes.distributions.intervals import shortest_count_interval
-from exactbayes.numerics.arrays import Floats, Indices, Real, everywhere, flatten, quiet
+from exactbayes.numerics.arrays import Floats, Indices, Real, Shape, everywhere, flatten, quiet
 from exactbayes.numerics.axis import Points
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.lattice import lattice_sum
 from exactbayes.numerics.quadrature import Signed, times
 
 _CHUNK = 256
+_MANY_DRAWS, _TERMS_A_DRAW, _LONGEST_TABLE = 20, 500, 1e6
 
 
 class Discrete(Univariate):
@@ -77,6 +78,18 @@ class Discrete(Univariate):
 
     def _quantile(self, log_p: Real, upper: Any) -> Real:
         return in_chunks(_bisect_quantile, self, log_p, upper)[0]
+
+    def _sample(self, rng: np.random.Generator, shape: Shape) -> Real:
+        size = math.prod(shape)
+        if self.batch_shape or size < _MANY_DRAWS:
+            return super()._sample(rng, shape)
+        # One table serves every draw. The generator cannot tell the tails beyond it from nothing.
+        low, high = self._quantile(math.log(1e-17), np.array([False, True]))
+        if not high - low < min(_TERMS_A_DRAW * size, _LONGEST_TABLE):
+            return super()._sample(rng, shape)
+        counts = np.arange(low, high + 1)
+        cumulative = np.cumsum(np.exp(self._log_density(Points(counts))))
+        return counts[np.searchsorted(cumulative, rng.random(shape) * cumulative[-1])]
 
     def _mode(self) -> Real:
         return in_chunks(_search_mode, self)[0]

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.base import Factor, Landmarks
+from exactbayes.distributions.base import Factor, Landmarks, Univariate
 from exactbayes.distributions.batched import Vectors, batch_shape_of, map_arrays
 from exactbayes.distributions.discrete import Discrete
 from exactbayes.distributions.domains import EXTENDED_REAL, NON_NEGATIVE, REAL
 from exactbayes.errors import DomainError, require
-from exactbayes.numerics.arrays import Floats, Real, common_shape, quiet
+from exactbayes.numerics.arrays import Floats, Real, Shape, common_shape, quiet
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.numerics.quadrature import Signed, times
 
@@ -114,6 +114,9 @@ class Finite(Discrete):
         from_here = np.logaddexp.accumulate(log_weights[..., ::-1], axis=-1)[..., ::-1]
         lowest = np.where(up_to >= log_p * (1 + 1e-12), values, np.inf).min(axis=-1)
         return np.where(upper, np.where(from_here > log_p * (1 - 1e-12), values, -np.inf).max(axis=-1), lowest)
+
+    def _sample(self, rng: np.random.Generator, shape: Shape) -> Real:
+        return Univariate._sample(self, rng, shape)
 
     def _mode(self) -> Real:
         values = self._atoms[0]

@@ -132,3 +132,10 @@ class Shortcut(JointMixture):
 
     def _integral(self, function: Callable[[Any], Signed], landmarks: Any = ()) -> Signed:
         return self._direct._integral(function, landmarks)
+
+    def _tilted(self, factor: Factor) -> Joint:
+        return self._direct._tilted(factor)
+
+    @property
+    def _log_mass(self) -> Real:
+        return self._direct._log_mass

@@ -139,14 +139,14 @@ class TiltedJoint(Joint):
         return self._values[0]._size
 
     def _tilted(self, factor: Factor) -> Joint:
-        return self._replace(_factors=(*self._values[1], factor))
+        return TiltedJoint._of(law=self._values[0], _factors=(*self._values[1], factor))
 
     def _layout(self) -> tuple[Any, Box]:
         factors = self._values[1]
         return reduce(_all_landmarks, (f.landmarks for f in factors)), reduce(common_box, map(_box_of, factors))
 
     def _marginal(self, index: int) -> Univariate:
-        (law, factors), (landmarks, box) = self._values, self._layout()
+        (law, factors, *_), (landmarks, box) = self._values, self._layout()
         _require_few(law)
         inner = Bound(_inner_integral, law, Bound(_weighted, factors, None), landmarks, box, index)
         tilted = _part(law._marginals[index], _at(box, index))._tilted(
@@ -156,7 +156,7 @@ class TiltedJoint(Joint):
         return tilted
 
     def _conditional(self, index: int, at: Points) -> Any:
-        (law, factors), (landmarks, box) = self._values, self._layout()
+        (law, factors, *_), (landmarks, box) = self._values, self._layout()
         rest, section = law._conditional(index, at), Bound(holding, Bound(_log_product, factors), index, at)
         landmarks, box = _others(landmarks, index), _others(box, index)
         if isinstance(rest, Joint):
@@ -168,7 +168,7 @@ class TiltedJoint(Joint):
         return self._marginals[0]._log_mass - self._values[0]._marginals[0]._log_mass
 
     def _log_density_anywhere(self, at: Coordinates) -> Real:
-        law, factors = self._values
+        law, factors, *_ = self._values
         log_prior = law._log_density_anywhere(at)
         if not np.all(possible := log_prior > -np.inf):
             medians = (marginal._quantile(math.log(0.5), False) for marginal in self._marginals)
@@ -176,7 +176,7 @@ class TiltedJoint(Joint):
         return times(log_prior, _log_product(factors, at)) - self._log_mass
 
     def _integral(self, function: Callable[[Any], Signed], landmarks: Any = ()) -> Signed:
-        (law, factors), (own, box) = self._values, self._layout()
+        (law, factors, *_), (own, box) = self._values, self._layout()
         log_size, sign = nested_integral(law, Bound(_weighted, factors, function), _all_landmarks(own, landmarks), box)
         return log_size - self._log_mass, sign
 

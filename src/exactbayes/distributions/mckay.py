@@ -23,6 +23,7 @@ from exactbayes.numerics.arrays import Real, Shape, choose, everywhere, quiet
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.numerics.caching import cached_property
 from exactbayes.special.series import Series
+from exactbayes.special.tricomi import Integrand
 
 
 class GaussHypergeometric(Continuous):
@@ -182,6 +183,16 @@ class GeneralizedMcKay(Joint):
         log_density = self._log_density_inside(first.x, gap, second.x)
         return log_density if everywhere(inside) else np.where(inside, log_density, -np.inf)
 
+    def _given_first(self, at: Points) -> tuple[Real, Real]:
+        """The log density of Z₁, which is a Tricomi function (Appendix 3), and the mean of Z₂ given it."""
+        g1, g2, g3, g4, _ = self._gammas
+        # Beyond these bounds the density is a pure power, or zero.
+        first = np.clip(at.x, 1e-200 / g3, 1e200 / g3)
+        beyond = (np.minimum(g1, g1 + g2 + g4 - 1) - 1) * np.minimum(at.log - np.log(first), 0.0)
+        peak, width, mean = Integrand(g2, g2 + (g4 - 1), g3 * first).integral()
+        gap = first * peak
+        return self._log_density_inside(first, gap, first + gap) + np.log(gap * width) + beyond, first * (1 + mean)
+
     def _default_labels(self) -> Labels:
         return Labels(("x1", "x2"), (("ratio", ratio),))
 
@@ -247,17 +258,15 @@ class _Section(Tabulated):
     def _landmarks(self) -> Landmarks:
         law, index, held = self._values
         g1, g2, g3, g4, g5 = law._gammas
-        # The peak in the logit of the share, or in the log of the gap, solves a quadratic.
         if index:
+            # The peak in the logit of the share solves a quadratic.
             slope = g5 * held.x
             half = (g1 + g2 + slope) / 2
-            root = np.sqrt(np.abs(half - slope) ** 2 + slope * g2)
+            root = np.hypot((slope + g2 - g1) / 2, np.sqrt(g1 * g2))
             share = np.where(half > 0, g1 / (half + root), (half - root) / slope)
             return (Landmark(share * held.x, held.x * np.sqrt(share * (1 - share) / (2 * root))),)
-        half = (g2 + g4 - 1 - g3 * held.x) / 2
-        root = np.hypot(half, np.sqrt(g2 * g3 * held.x))
-        gap = np.where(half > 0, (half + root) / g3, g2 * held.x / (root - half))
-        return (Landmark(held.x + gap, np.sqrt(gap * (held.x + gap) / (2 * root))),)
+        peak, sharpness = Integrand(g2, g2 + (g4 - 1), g3 * held.x).peak()
+        return (Landmark(held.x * (1 + peak), held.x * peak / np.sqrt(sharpness)),)
 
     def _log_kernel(self, at: Points) -> Real:
         law, index, held = self._values
@@ -280,4 +289,4 @@ class _Smaller(Tabulated):
         return (Landmark(law._centre.first, np.sqrt(law._centre.first / (g3 + g5))),)
 
     def _log_kernel(self, at: Points) -> Real:
-        return self._values[0]._conditional(0, at)._log_mass
+        return self._values[0]._given_first(at)[0]

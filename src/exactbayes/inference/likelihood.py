@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactbayes.distributions.base import Factor, Landmarks
-from exactbayes.distributions.batched import Batched, Bound, batch_shape_of, flat, map_arrays, row_numbers, take
+from exactbayes.distributions.batched import Batched, batch_shape_of, flat, map_arrays, row_numbers, take
 from exactbayes.distributions.joint import Coordinates
-from exactbayes.distributions.joint_quadrature import Box, BoxedFactor
+from exactbayes.distributions.joint_quadrature import Box
 from exactbayes.errors import DomainError
 from exactbayes.numerics.arrays import Real
 from exactbayes.numerics.axis import Landmark
@@ -39,9 +39,21 @@ class Likelihood(Batched):
         return model._log_constant(data)
 
     @property
+    def observations(self) -> Likelihood:
+        """The likelihoods that this one is the product of."""
+        return self
+
+    def total(self, value: Real) -> Real:
+        """The sum for each problem, of a value for each of `observations`."""
+        return value
+
+    @property
     def joint(self) -> bool:
         """Whether it is a function of several numbers."""
-        return len(self._values[0].coordinate_names) > 1
+        return len(self.observations._values[0].coordinate_names) > 1
+
+    def at_coordinates(self, at: Coordinates) -> Real:
+        return self(*at)
 
     def landmarks(self) -> Any:
         model, data = self._values
@@ -53,12 +65,8 @@ class Likelihood(Batched):
 
     def factor(self) -> Factor:
         if self.joint:
-            return BoxedFactor(Bound(_at_coordinates, self), self.landmarks(), self.box())
+            return self.observations._values[0]._joint_factor(self)
         return Factor(self, self.landmarks())
-
-
-def _at_coordinates(likelihood: Likelihood, at: Coordinates) -> Real:
-    return likelihood(*at)
 
 
 class _Observations:
@@ -92,20 +100,14 @@ class Pooled(Likelihood):
 
     @property
     def observations(self) -> Likelihood:
-        """Every observation of every problem, as a flat batch."""
         return self._values[0].all
 
     def total(self, value: Real) -> Real:
-        """The sum for each problem, of a value for each of `observations`."""
         observations, problem = self._values
         return observations.by_problem(value).sum(axis=0)[problem]
 
     def log_constant(self) -> Real:
         return self.total(self.observations.log_constant())
-
-    @property
-    def joint(self) -> bool:
-        return self.observations.joint
 
     def box(self) -> Box:
         observations, problem = self._values

@@ -17,13 +17,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from exactbayes.distributions.base import Distribution, Univariate
-from exactbayes.distributions.batched import Batched, batch_shape_of
+from exactbayes.distributions.base import Distribution, Factor, Univariate
+from exactbayes.distributions.batched import Batched, Bound, batch_shape_of
 from exactbayes.distributions.domains import REAL, Domain
 from exactbayes.distributions.improper import Improper
 from exactbayes.distributions.independent import Independent
 from exactbayes.distributions.joint import Joint, Labels, Quantity, numbered, split
-from exactbayes.distributions.joint_quadrature import Box
+from exactbayes.distributions.joint_quadrature import Box, BoxedFactor
 from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.distributions.spike import SpikeAndSlab
 from exactbayes.errors import DomainError, require
@@ -98,6 +98,10 @@ class Model(Batched):
     def _closed_form(self, data: Any, prior: Any, method: str | None) -> Solution | None:
         """The posterior by a theorem, if one applies and `method` allows it."""
         return None
+
+    def _joint_factor(self, likelihood: Likelihood) -> Factor:
+        """A likelihood of several parameters, in the form that quadrature takes."""
+        return BoxedFactor(Bound(Likelihood.at_coordinates, likelihood), likelihood.landmarks(), likelihood.box())
 
     def _by_quadrature(self, likelihood: Likelihood, prior: Any) -> Solution:
         return by_quadrature(likelihood, prior)

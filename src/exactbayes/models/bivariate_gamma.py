@@ -7,21 +7,24 @@ from typing import Any
 
 import numpy as np
 
+from exactbayes.distributions.base import Factor
 from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.domains import POSITIVE
 from exactbayes.distributions.gamma_beta import BetaPrime, Gamma
 from exactbayes.distributions.independent import Independent
-from exactbayes.distributions.joint import ratio
+from exactbayes.distributions.joint import Coordinates, ratio
 from exactbayes.distributions.joint_mixture import Shortcut
 from exactbayes.distributions.kibble import UNMIXED, KibbleType, LadderPair, checked_mixing, is_unmixed
+from exactbayes.distributions.mckay import GeneralizedMcKay
 from exactbayes.distributions.mixture import Family, Mixture
 from exactbayes.inference import gamma_pairs
 from exactbayes.inference.likelihood import Likelihood, Pooled
 from exactbayes.inference.predictive import JointPredictive
+from exactbayes.inference.ridge import totals_of
 from exactbayes.inference.solution import Solution
 from exactbayes.inference.type_two import TypeIIModel, Update
 from exactbayes.numerics.arrays import Real, quiet
-from exactbayes.numerics.axis import Landmark, Points
+from exactbayes.numerics.axis import Points
 
 
 class BivariateGamma(TypeIIModel):
@@ -51,27 +54,23 @@ class BivariateGamma(TypeIIModel):
         return KibbleType._of(shape1=shape1, shape2=shape2, rate1=at[0].x, rate2=at[1].x, mixing=self._mixing())
 
     def _landmarks(self, data: Any) -> Any:
-        k, spread = self._mixing()._landmarks()[0]
-        totals = (shape + np.maximum(k, 0.0) for shape in self._values[:2])
-        return tuple((Landmark(n / x, np.sqrt(n + spread**2) / x),) for n, x in zip(totals, data, strict=True))
+        return totals_of(Likelihood(self, data)).landmarks()
+
+    def _joint_factor(self, likelihood: Likelihood) -> Factor:
+        costly = isinstance(likelihood, Pooled) or not is_unmixed(self._mixing())
+        return totals_of(likelihood).factor(Bound(Likelihood.at_coordinates, likelihood), interpolated=costly)
 
     def _update(self, data: Any, prior: Any) -> Update | None:
         return gamma_pairs.update(self._values[:2], self._mixing(), data, prior)
 
     def _posterior(self, component: Callable[[Real], Any], mixing: Any, data: Any, prior: Any) -> Any:
-        first = component(0.0)
-        if isinstance(first, Independent):
-            return KibbleType._of_laws(first._values[0], mixing)
-        if is_unmixed(mixing):
-            return first
-        return Shortcut._of(component=component, mixing=mixing, _direct=prior._tilted(Likelihood(self, data).factor()))
+        return gamma_pairs.posterior(Likelihood(self, data), prior, component, mixing)
 
     def _solve(self, likelihood: Likelihood, prior: Any, method: str | None) -> Solution:
         if not (isinstance(likelihood, Pooled) and is_unmixed(self._mixing())):
             return super()._solve(likelihood, prior, method)
         # Without mixing the sums are sufficient, and they are gammas too.
-        design, data = likelihood.observations._values
-        shapes, sums = tuple(map(likelihood.total, design._values[:2])), tuple(map(likelihood.total, data))
+        shapes, sums, _, _ = totals_of(likelihood)
         model = self._of(shape1=shapes[0], shape2=shapes[1], mixing=None)
         reduced = Likelihood(model, sums)
         solution = model._solve(reduced, prior, method)
@@ -79,6 +78,8 @@ class BivariateGamma(TypeIIModel):
         return solution._replace(log_evidence=Bound(_plus, solution.log_evidence, likelihood(*at) - reduced(*at)))
 
     def _predictive(self, belief: Any, conjugacy: Any = None) -> Any:
+        if isinstance(belief, Shortcut) and isinstance(belief._direct, KibbleType):
+            belief = belief._direct
         if isinstance(belief, Independent) and all(type(law) is Gamma for law in belief._marginals):
             belief = KibbleType._of_laws(belief._marginals, UNMIXED)
         if not isinstance(belief, KibbleType):
@@ -108,3 +109,12 @@ class _Predictive(JointPredictive):
     def _marginal(self, index: int) -> Any:
         model, belief, _ = self._values
         return Mixture(Family(Bound(_coordinate_given, model, index)), belief._marginals[index])
+
+    def _log_density_anywhere(self, at: Coordinates) -> Real:
+        model, belief, _ = self._values
+        if not isinstance(belief, GeneralizedMcKay):
+            return super()._log_density_anywhere(at)
+        # Equation (4.39) is the evidence that these data would give.
+        inside = POSITIVE.contains(at[0].x) & POSITIVE.contains(at[1].x)
+        solution = model._closed_form(tuple(np.where(inside, point.x, 1.0)[()] for point in at), belief, None)
+        return np.where(inside, solution.log_evidence(), -np.inf)

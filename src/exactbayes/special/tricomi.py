@@ -29,6 +29,11 @@ class Integrand(NamedTuple):
         peak, sharpness = evaluate(_peaks, *self, outputs=2)
         return peak, sharpness
 
+    def integral(self) -> tuple[Real, Real, Real]:
+        """The peak, the integral over log t in units of the integrand there, and the mean of t."""
+        peak, width, mean = evaluate(_integrals, *self, outputs=3, chunk=2048)
+        return peak, width, mean
+
     def log_ratio(self, origin: Real, t: Real) -> Real:
         """The log of the integrand at t over that at `origin`."""
         return evaluate(_log_ratios, *self, origin, t)[0]
@@ -53,17 +58,13 @@ def _log_ratio(f: Integrand, origin: float, t: float, distance: float, log_growt
 
 
 @compiled
-def _log_hyperu(a: float, b: float, z: float) -> float:
-    power = b - 1 - a
-    tiny = a < _TINY_SHAPE
-    # For a tiny shape, integrate |(1 + t)^power − 1| in place of (1 + t)^power. That vanishes at 0 as t does.
-    f = Integrand(a, max(b - 1, a) if tiny else b - 1, z)
-    peak, sharpness = _peak(Integrand(a + 1, f.far + 1, z) if tiny else f)
+def _trapezoid(f: Integrand, peak: float, sharpness: float, power: float, tiny: bool) -> tuple[float, float]:
+    """The integral over log t in units of the integrand at `peak`, and the mean of t."""
     # A rising power that the exponential just balances leaves half a Gaussian in t, which needs a finer step.
     step = 0.72 / math.sqrt(sharpness + 8 + min(max(power, 0.0), 22.0))
     # Below 1 / (z + |power|) the integrand is a pure power, and the nodes spread out double-exponentially.
-    first_spread = 0.1 / max(1.0, peak * (z + abs(power)))
-    total = 0.0
+    first_spread = 0.1 / max(1.0, peak * (f.z + abs(power)))
+    total = moment = 0.0
     for direction in (1.0, -1.0):
         shrink = math.exp(-direction * step)
         spread = first_spread if direction > 0 else first_spread * shrink
@@ -75,11 +76,23 @@ def _log_hyperu(a: float, b: float, z: float) -> float:
             if tiny:
                 term *= -math.expm1(-abs(power) * math.log1p(t))
             total += term
+            moment += term * t
             if not term > _NEGLIGIBLE * total:
                 break
             spread *= shrink
+    return total * step, moment / total
+
+
+@compiled
+def _log_hyperu(a: float, b: float, z: float) -> float:
+    power = b - 1 - a
+    tiny = a < _TINY_SHAPE
+    # For a tiny shape, integrate |(1 + t)^power − 1| in place of (1 + t)^power. That vanishes at 0 as t does.
+    f = Integrand(a, max(b - 1, a) if tiny else b - 1, z)
+    peak, sharpness = _peak(Integrand(a + 1, f.far + 1, z) if tiny else f)
+    width, _ = _trapezoid(f, peak, sharpness, power, tiny)
     # This is the integral times z^a / Γ(a).
-    log_scaled = log_gamma_term(a, z * peak) + (f.far - a) * math.log1p(peak) + math.log(total * step)
+    log_scaled = log_gamma_term(a, z * peak) + (f.far - a) * math.log1p(peak) + math.log(width)
     if tiny and log_scaled < 40:
         log_scaled = math.log1p(math.copysign(math.exp(log_scaled), power))
     return (log_scaled if power != 0 else 0.0) - a * math.log(z)
@@ -89,6 +102,14 @@ def _log_hyperu(a: float, b: float, z: float) -> float:
 def _peaks(inputs: Floats, results: Floats) -> None:
     for i in range(inputs.shape[1]):
         results[0, i], results[1, i] = _peak(Integrand(inputs[0, i], inputs[1, i], inputs[2, i]))
+
+
+@borrowing_kernel
+def _integrals(inputs: Floats, results: Floats) -> None:
+    for i in range(inputs.shape[1]):
+        f = Integrand(inputs[0, i], inputs[1, i], inputs[2, i])
+        results[0, i], sharpness = _peak(f)
+        results[1, i], results[2, i] = _trapezoid(f, results[0, i], sharpness, f.far - f.a, False)
 
 
 @borrowing_kernel
