@@ -47,5 +47,6 @@ from .errors import ImproperPosteriorError as ImproperPosteriorError
 from .inference.fit import Fit as Fit
 from .numerics.parallel import threads as threads
 from .workflows.effect import effect as effect
+from .workflows.replication.forecast import replicate as replicate
 from .workflows.shrink import learn_prior as learn_prior
 from .workflows.shrink import shrink as shrink

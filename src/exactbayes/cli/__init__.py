@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from exactbayes.cli import catalogue, effect, fit, shrink
+from exactbayes.cli import catalogue, effect, fit, replicate, shrink
 from exactbayes.cli.running import say
 from exactbayes.errors import ConvergenceError, DomainError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.command("effect")(effect.command)
 app.command("shrink")(shrink.command)
+app.command("replicate")(replicate.command)
 # Without this setting, a negative number would be taken for an option.
 app.command("fit", context_settings={"ignore_unknown_options": True})(fit.command)
 app.command("list")(catalogue.command)

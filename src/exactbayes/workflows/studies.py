@@ -116,7 +116,9 @@ def read_counts(name: str, given: Any, column: str | None, table: Table | None, 
     return Counts(np.broadcast_to(values, size), Status(size))
 
 
-def read_studies(texts: list[str], n: Counts, predictors: Counts, n1: Counts, design: str | None) -> Studies:
+def read_studies(
+    texts: list[str], n: Counts, predictors: Counts, n1: Counts, design: str | None, size_option: str = "--n"
+) -> Studies:
     """`design` applies to the tests that can have it. `n1` is the size of a t's first group."""
     design = re.sub("[ _]", "-", design.lower()) if isinstance(design, str) else design
     check_choice("design", design, DESIGNS)
@@ -133,7 +135,7 @@ def read_studies(texts: list[str], n: Counts, predictors: Counts, n1: Counts, de
     from_df = (is_f | is_r2 | is_r) & ~np.isnan(parsed.df2)
     numerator = np.where(is_r, 1.0, parsed.df1)
     parsed.n[from_df] = (numerator + parsed.df2 + 1)[from_df]
-    _complete(studies, parsed.n, n, is_chi2 | is_r2 | is_r | is_z, "N", "--n")
+    _complete(studies, parsed.n, n, is_chi2 | is_r2 | is_r | is_z, "N", size_option)
     _complete(studies, parsed.df1, predictors, is_r2, "number of predictors", "--predictors")
     parsed.df2[is_r2], parsed.df2[is_r] = (parsed.n - parsed.df1 - 1)[is_r2], parsed.n[is_r] - 2
     parsed.status.refuse(is_r2 & (parsed.df2 <= 0), "R² needs N greater than the number of predictors plus 1")

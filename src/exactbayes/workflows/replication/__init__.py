@@ -1,0 +1,1 @@
+"""Will a published result replicate?"""
