@@ -103,7 +103,8 @@ def lattice_sum(terms: Integrand, first: Floats, last: Floats, reach: Floats) ->
 
     total = np.bincount(rows, values, size)
     if unfinished.any():
-        total += np.where(unfinished, _power_law_rest(terms, end, unit), 0.0)
+        # A logarithm so far below zero has no digits left to show a slope.
+        total += np.where(unfinished & (unit > -1e15), _power_law_rest(terms, end, unit), 0.0)
     total[unit == np.inf] = 1.0
     return unit + np.log(np.abs(total)), np.sign(total)
 
