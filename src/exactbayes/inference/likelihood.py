@@ -12,13 +12,14 @@ from exactbayes.distributions.batched import Batched, batch_shape_of, flat, map_
 from exactbayes.distributions.joint import Coordinates
 from exactbayes.distributions.joint_quadrature import Box
 from exactbayes.errors import DomainError
-from exactbayes.numerics.arrays import Real
+from exactbayes.numerics.arrays import Floats, Real
 from exactbayes.numerics.axis import Landmark
 
 if TYPE_CHECKING:
     from exactbayes.inference.model import Model
 
 _NODES_AT_ONCE = 200_000
+_MOST_APART, _MOST_KINKS = 33, 1500
 
 
 class Likelihood(Batched):
@@ -120,10 +121,29 @@ class Pooled(Likelihood):
 
     def _merged(self, landmarks: Landmarks) -> Landmarks:
         observations, problem = self._values
-        merged = []
+        marks = []
         for centre, width in landmarks:
-            precision = observations.by_problem(width) ** -2.0
-            total = precision.sum(axis=0)
-            mean = (precision * observations.by_problem(centre)).sum(axis=0) / total
-            merged.append(Landmark(mean[problem], total[problem] ** -0.5))
-        return tuple(merged)
+            centres, widths = observations.by_problem(centre), observations.by_problem(width)
+            marks += _merged_bumps(centres, widths) if widths.all() else _central_kinks(centres)
+        return tuple(Landmark(centre[problem], width[problem]) for centre, width in marks)
+
+
+def _merged_bumps(centres: Floats, widths: Floats) -> list[Landmark]:
+    """The peak of their product. With heavy tails, observations far from it may make peaks of their own."""
+    precision = widths**-2.0
+    total = precision.sum(axis=0)
+    merged = Landmark((precision * centres).sum(axis=0) / total, total**-0.5)
+    if not (apart := abs(centres - merged.centre) > 6 * widths).any():
+        return [merged]
+    ranks = np.unique(np.linspace(0, len(centres) - 1, _MOST_APART).round().astype(np.intp))
+    chosen = np.argsort(centres, axis=0)[ranks]
+    centres, widths, apart = (np.take_along_axis(part, chosen, 0) for part in (centres, widths, apart))
+    return [merged, *(Landmark(centres[i], widths[i]) for i in np.flatnonzero(apart.any(axis=1)))]
+
+
+def _central_kinks(centres: Floats) -> list[Landmark]:
+    """Those near the median, where the mass is. Each would otherwise cost a dozen rounds of bisection."""
+    skipped = max(0, int(len(centres) / 2 - min(4 * math.sqrt(len(centres)), _MOST_KINKS / 2)))
+    return [
+        Landmark(centre, np.zeros_like(centre)) for centre in np.sort(centres, axis=0)[skipped : len(centres) - skipped]
+    ]
