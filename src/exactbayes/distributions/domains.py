@@ -3,12 +3,28 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from exactbayes.errors import require
 from exactbayes.numerics.arrays import Real, as_real
+from exactbayes.numerics.linear import Linear
+
+_forgiving = ContextVar("forgiving", default=False)
+
+
+@contextmanager
+def forgiving_rounding() -> Iterator[None]:
+    """Move a value that is exactly on a bound to just inside it, as a user's formula needs at far quadrature nodes."""
+    token = _forgiving.set(True)
+    try:
+        yield
+    finally:
+        _forgiving.reset(token)
 
 
 class Domain(NamedTuple):
@@ -39,10 +55,15 @@ class Domain(NamedTuple):
         """`value` as a float or a private read-only array, or a DomainError that names `owner` and `name`."""
         if type(value) in (float, int) and self.lower < value < self.upper and not (self.whole and value % 1):
             return np.float64(value)
+        if isinstance(value, Linear):
+            return value
         real = as_real(value, f"{owner}'s {name}")
         holds = self.contains(real)
         if not (holds.all() if real.ndim else holds):
-            require(holds, f"{owner} needs {self.condition(name)}", **{name: real})
+            if _forgiving.get():
+                real = np.where(real == self.lower, max(self.lower + 1e-100, -1e100), real)
+                real = np.where(real == self.upper, min(math.nextafter(self.upper, 0.0), 1e100), real)[()]
+            require(self.contains(real), f"{owner} needs {self.condition(name)}", **{name: real})
         if real.ndim:
             real = real.copy()
             real.flags.writeable = False

@@ -12,13 +12,13 @@ import numpy as np
 
 from exactbayes.distributions.base import Distribution, Factor, Univariate
 from exactbayes.distributions.batched import Bound
-from exactbayes.distributions.mixture import Mixture, probes
+from exactbayes.distributions.joint import values_of
+from exactbayes.distributions.mixture import Mixture, probe_points
 from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.errors import DomainError, ImproperPosteriorError, require
 from exactbayes.inference.model import Model
 from exactbayes.inference.solution import Solution, log_mass_gained
 from exactbayes.numerics.arrays import Real
-from exactbayes.numerics.axis import Points
 
 
 class Update(NamedTuple):
@@ -75,7 +75,7 @@ class TypeIIModel(Model):
 
     def _predictive(self, belief: Any, conjugacy: Any = None) -> Distribution:
         if isinstance(conjugacy, Update):
-            j, k = probes(self._mixing())[0], probes(belief.mixing)[0]
+            j, k = (values_of(probe_points(law)[0]) for law in (self._mixing(), belief.mixing))
             if self._averaged_kernel(belief.component(k), j) is not None:
                 # The second form of (4.17). New data draw their own J.
                 return Mixture(Bound(_given_new_mixing, self, belief.component, belief.mixing), self._mixing())
@@ -94,9 +94,9 @@ def _given_new_mixing(model: TypeIIModel, component: Callable[[Real], Any], mixi
     return Mixture(Bound(_given_both, model, component, j), mixing)
 
 
-def log_evidence_by_bayes_rule(before: Any, marginal: Callable[[Points], Real], after: Any) -> Real:
+def log_evidence_by_bayes_rule(before: Any, marginal: Callable[[Any], Real], after: Any) -> Real:
     """It holds at any k, so take one in the bulk of g_{π,x}."""
-    at = Points(probes(after)[0])
+    at = probe_points(after)[0]
     return before._log_density(at) + marginal(at) - after._log_density(at)
 
 

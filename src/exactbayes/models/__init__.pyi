@@ -6,6 +6,8 @@ from .noncentral import NoncentralBeta as NoncentralBeta
 from .noncentral import NoncentralChiSquare as NoncentralChiSquare
 from .noncentral import NoncentralF as NoncentralF
 from .normal_mixture import NormalMixture as NormalMixture
+from .own import TypeI as TypeI
+from .own import TypeII as TypeII
 from .pareto import Pareto as Pareto
 from .r_squared import RSquared as RSquared
 from .rates import Exponential as Exponential
