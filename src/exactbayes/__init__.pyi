@@ -50,3 +50,4 @@ from .workflows.effect import effect as effect
 from .workflows.replication.forecast import replicate as replicate
 from .workflows.shrink import learn_prior as learn_prior
 from .workflows.shrink import shrink as shrink
+from .workflows.tail import tail as tail

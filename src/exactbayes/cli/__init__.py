@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from exactbayes.cli import catalogue, effect, fit, replicate, shrink
+from exactbayes.cli import catalogue, effect, fit, replicate, shrink, tail
 from exactbayes.cli.running import say
 from exactbayes.errors import ConvergenceError, DomainError
 
@@ -19,6 +19,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.command("effect")(effect.command)
+app.command("tail")(tail.command)
 app.command("shrink")(shrink.command)
 app.command("replicate")(replicate.command)
 # Without this setting, a negative number would be taken for an option.

@@ -127,7 +127,8 @@ class MellinWeighted(Weighted):
         exists, exposed = count > gammas.by_transform(_lowest_count)[0], np.isfinite(log_exposure) & (count < 1e15)
         log_rate = np.where(exposed, log_exposure + gammas.log_scale, 0.0)
         (log_h,) = gammas.by_transform(_weighted_integral, np.where(exists & exposed, count, 1.0), log_rate)
-        return np.where(exists, np.where(exposed, log_h, np.nan), np.inf)[()]
+        # In deep conflict with the prior the logarithm is huge, and its ratios would not keep nine digits.
+        return np.where(exists, np.where(exposed & (abs(log_h) < 1e3), log_h, np.nan), np.inf)[()]
 
     @cached_property
     def _log_h(self) -> Real:
