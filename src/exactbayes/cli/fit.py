@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from exactbayes.cli.options import Encoding, Level, Output, Printed, Sheet
+from exactbayes.cli.options import CensoredColumn, Encoding, EventColumn, Level, Output, Printed, Sheet
 from exactbayes.cli.running import run
 
 _PRIOR = 'A law, as in "Beta(3, 5)", or one for each parameter: "{rate1: Gamma(2, 1), rate2: Gamma(3, 1)}".'
@@ -17,9 +17,8 @@ def command(
     data: Annotated[list[str], Argument(metavar="DATA...", help="Numbers, a list in brackets, or a table file.")],
     prior: Annotated[str, Option(metavar="LAW", help=_PRIOR)],
     column: Annotated[list[str] | None, Option(metavar="NAME", help=_COLUMN)] = None,
-    censored_column: Annotated[
-        str | None, Option(metavar="NAME", help="1 where a value is only a lower bound.")
-    ] = None,
+    censored_column: CensoredColumn = None,
+    event_column: EventColumn = None,
     pool: Annotated[bool, Option("--pool", help="Treat all observations as evidence on one parameter.")] = False,
     level: Level = 0.95,
     printed: Printed = None,
@@ -42,6 +41,7 @@ def command(
         prior,
         columns=column or (),
         censored_column=censored_column,
+        event_column=event_column,
         pool=pool,
         level=level,
         encoding=encoding,

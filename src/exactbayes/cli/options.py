@@ -48,3 +48,5 @@ EffectPrior = Annotated[
     Option(metavar="LAW", help='Of d (t), f² (F), ρ (r), f (z), w² (χ²) or ρ² (R²), as in "Normal(0, 0.5)".'),
 ]
 Pool = Annotated[bool, Option("--pool", help="Combine the statistics as studies of one effect.")]
+CensoredColumn = Annotated[str | None, Option(metavar="NAME", help="1 where a value is only a lower bound.")]
+EventColumn = Annotated[str | None, Option(metavar="NAME", help="Its opposite: 1 where a value is exact.")]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from exactbayes.cli.options import Encoding, Level, Output, Printed, Sheet
+from exactbayes.cli.options import CensoredColumn, Encoding, EventColumn, Level, Output, Printed, Sheet
 from exactbayes.cli.running import run
 
 _THRESHOLD = "Fit the values at or above this. Repeat it for several.  [default: a sweep over many]"
@@ -23,10 +23,8 @@ def command(
     layer: Annotated[str | None, Option(metavar="TEXT", help=_LAYER)] = None,
     prior: Annotated[list[str] | None, Option(metavar="LAW", help=_PRIOR)] = None,
     by: Annotated[str | None, Option(metavar="NAME", help="Fit each group in this column on its own.")] = None,
-    censored_column: Annotated[
-        str | None, Option(metavar="NAME", help="1 where a value is only a lower bound.")
-    ] = None,
-    event_column: Annotated[str | None, Option(metavar="NAME", help="Its opposite: 1 where it is exact.")] = None,
+    censored_column: CensoredColumn = None,
+    event_column: EventColumn = None,
     exceed: Annotated[
         list[float] | None, Option(metavar="X", help="Add the chance that the next value is above this.")
     ] = None,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from exactbayes.errors import DomainError, require
+from exactbayes.inputs.claims import read_censored
 from exactbayes.inputs.expressions import parse_data, parse_model, parse_prior
 from exactbayes.inputs.status import OK, Status
 from exactbayes.inputs.tables import Columns, Table, open_table
@@ -34,6 +35,7 @@ def fit_model(
     *,
     columns: Sequence[str] = (),
     censored_column: str | None = None,
+    event_column: str | None = None,
     pool: bool = False,
     level: float = 0.95,
     encoding: str | None = None,
@@ -50,19 +52,20 @@ def fit_model(
         "assumptions": [f"Model: {model_text}.", f"Prior: {prior_text}."],
         "level": level,
     }
+    has_flags = (censored_column, event_column) != (None, None)
     if table is None:
-        require(not columns and censored_column is None, "Columns can be named only when the data are a file")
+        require(not columns and not has_flags, "Columns can be named only when the data are a file")
         x = parse_data(data)
         require(x.size > 0, "The list of data is empty")
     else:
         require(len(data) == 1, "Give one file, or typed numbers, as the data")
         x, status = _read_columns(table, columns)
-        if not (is_sample or pool or censored_column):
+        if not (is_sample or pool or has_flags):
             return Posteriors(columns=_fit_rows(model, prior, x, status, level), table=table, fit=None, **common)
         _require_all(status)
-        if censored_column is not None:
+        if has_flags:
             require(is_sample, "Only a model of a sample, such as Exponential(), takes censored values")
-            options["censored"] = _read_flags(table, censored_column)
+            options["censored"] = read_censored(table, censored_column, event_column)
     fit = model.fit(np.atleast_1d(x) if is_sample or pool else x, prior, **options)
     summaries = _by_parameter(fit, level)
     return Posteriors(columns=summaries, single=summaries["status"].size == 1, fit=fit, **common)
@@ -87,13 +90,6 @@ def _read_columns(table: Table, names: Sequence[str]) -> tuple[Floats, Status]:
         status.adopt(reasons)
         columns.append(values)
     return columns[0] if len(columns) == 1 else np.stack(columns, axis=-1), status
-
-
-def _read_flags(table: Table, name: str) -> Any:
-    flags, status = table.numbers(name)
-    status.refuse((flags != 0) & (flags != 1), f"{name} is neither 0 nor 1")
-    _require_all(status)
-    return flags == 1
 
 
 def _require_all(status: Status) -> None:
