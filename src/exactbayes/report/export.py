@@ -6,6 +6,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import count
 from typing import IO, Any, TypeAlias
@@ -62,20 +63,25 @@ def json_writer(file: IO[bytes]) -> Iterator[Write]:
 def parquet_writer(file: IO[bytes]) -> Iterator[Write]:
     import pyarrow.parquet as pq
 
-    writer = None
+    writer = pending = None
 
     def write(result: Result) -> None:
-        nonlocal writer
+        nonlocal writer, pending
         frame = result.to_frame()
         table = frame.to_arrow()
         if writer is None:
-            # Floats seldom repeat, and trying a dictionary on them doubles the time.
-            repeating = [name for name, dtype in frame.schema.items() if not dtype.is_float()]
+            # Numbers seldom repeat, and trying a dictionary on them doubles the time.
+            repeating = [name for name, dtype in frame.schema.items() if not dtype.is_numeric()]
             writer = stack.enter_context(pq.ParquetWriter(file, table.schema, use_dictionary=repeating))
-        writer.write_table(table)
+        # One part is written while the next is computed.
+        if pending is not None:
+            pending.result()
+        pending = background.submit(writer.write_table, table)
 
-    with ExitStack() as stack:
+    with ExitStack() as stack, ThreadPoolExecutor(1) as background:
         yield write
+        if pending is not None:
+            pending.result()
 
 
 def _records(result: Result) -> Iterator[dict[str, Any]]:
