@@ -8,8 +8,30 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from exactbayes.errors import ConvergenceError, require
 from exactbayes.numerics.arrays import Floats, Real
 from exactbayes.numerics.laplace import Complexes
+
+_STEP, _ROOT_STEP = 0.125, 0.3
+_MOST_NODES = 5000
+
+
+def _gamma_rule(shapes: Floats, negligible: float) -> tuple[Floats, Floats]:
+    """Nodes, and a column of weights for the gamma law of each shape. A value below `negligible` counts as zero.
+
+    It is the trapezoid rule in a variable that is like log g for small g and like √g for large.
+    """
+    stretch = _ROOT_STEP / _STEP
+    ends = max(negligible, special.gammaincinv(shapes.min(), 1e-18)), special.gammainccinv(shapes.max(), 1e-18) + 40
+    first, last = (root + np.log(-np.expm1(-root)) for root in np.sqrt(ends) / stretch)
+    message = "The annual loss needs a posterior that keeps the index within a smaller range"
+    require(last - first < _MOST_NODES * _STEP, message, ConvergenceError, highest=shapes.max())
+    v = first + _STEP * np.arange((last - first) / _STEP)[:, None]
+    root = np.logaddexp(0.0, v)
+    g = (stretch * root) ** 2
+    weights = np.exp(shapes * np.log(g / shapes) - (g - shapes)) * special.expit(v) / root
+    weights[0] /= -np.expm1(-2 * _STEP * shapes)  # The nodes that would come before it form a geometric series.
+    return g[:, 0], weights / weights.sum(axis=0)
 
 
 class Layer(NamedTuple):
@@ -41,18 +63,10 @@ class Layer(NamedTuple):
         """1 − E exp(−s × payment) for a claim that reaches the layer, by s in rows and by index in columns.
 
         The excess over the attachment is exponential with rate G / attachment, where G is gamma with the index as its
-        shape. The trapezoid rule in log G then makes all of this one matrix product.
+        shape. One rule in G for every index then makes all of this one matrix product.
         """
         z, (limit, attachment) = s[:, None] * self.attachment, self
-        step, least, most = 0.25 / math.sqrt(1 + index.max() / 8), index.min(), index.max()
-        negligible = math.log(special.gammaincinv(least, 1e-18) + 1e-300)
-        first = max(math.log(1e-16 * min(abs(z).min(), 1.0)), negligible)
-        log_g = np.arange(first, math.log(special.gammainccinv(most, 1e-18) + 40), step)
-        g, log_norm = np.exp(log_g), math.log(step) - special.gammaln(index)
-        weights = np.exp(index * log_g[:, None] - g[:, None] + log_norm)
-        # Below the first node G is as good as zero, and the weights are a geometric series.
-        weights[0] /= -np.expm1(-index * step)
-        weights /= weights.sum(axis=0)
+        g, weights = _gamma_rule(index, 1e-16 * min(abs(z).min(), 1.0))
         shares = z / (z + g)
         if limit < math.inf:
             shares *= -special.expm1(-s * limit)[:, None] - np.exp(-s * limit)[:, None] * np.expm1(

@@ -114,16 +114,16 @@ def _predictions_in_words(result: Tail, row: dict[str, Any]) -> list[str]:
 
 def _layer_in_words(result: Tail, row: dict[str, Any]) -> list[str]:
     questions, sentences = result.questions, []
-    for name, unit in (("layer_per_claim", "for each claim above the threshold"), ("layer_per_year", "a year")):
+    for name, unit in (("layer_per_claim", "claim above the threshold"), ("layer_per_year", "year")):
         if not math.isnan(row.get(name, math.nan)):
             mean, lower, upper = (_amount(row[name + suffix]) for suffix in ("", "_lower", "_upper"))
             sentences.append(
-                f"The expected loss to the layer {questions.layer} is {mean} {unit} "
+                f"The expected loss to the layer {questions.layer} for each {unit} is {mean} "
                 f"({percent(questions.level)} credible interval {lower} to {upper})."
             )
     if not math.isnan(row.get("annual_loss_995", math.nan)):
         sentences.append(
-            f"The layer has no loss in {_chance(row['p_no_loss'])} of years. The 99.5% point of a year's loss is "
+            f"The layer has no loss in {number(100 * row['p_no_loss'])}% of years. The 99.5% point of a year's loss is "
             f"{_reach(row['annual_loss_995'])}, with the uncertainty of the index and the rate included."
         )
     return sentences + [f"Not every layer figure is given. {row['note']}."] * bool(row["note"])

@@ -6,7 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import kolmogorov
 
+from exactbayes.distributions.powered import log_ratio
 from exactbayes.inputs.claims import Sample
+from exactbayes.numerics.arrays import Flags, Floats
+from exactbayes.numerics.axis import Points
 
 _LEAST_TO_CHECK = 5
 _SWEEP_STEPS, _SWEEP_LEAST = 15, 10
@@ -27,12 +30,12 @@ class Exceedances(NamedTuple):
 
 def exceedances(sample: Sample, threshold: float) -> Exceedances:
     _, values, censored = sample.above(threshold)
-    logs, count = np.log1p((values - threshold) / threshold), len(values)
+    logs, count = log_ratio(Points(values), threshold, values - threshold), len(values)
     counts = count, count - int(censored.sum()), len(sample.values) - count, int((values == threshold).sum())
     return Exceedances(*counts, logs.sum(), logs[censored].sum(), *_check_fit(logs, censored))
 
 
-def _check_fit(logs: np.ndarray, censored: np.ndarray) -> tuple[float, float]:
+def _check_fit(logs: Floats, censored: Flags) -> tuple[float, float]:
     """Kolmogorov's test on the total time on test.
 
     If the logarithms are exponential, events come at a constant rate in their accumulated total, so as shares of the

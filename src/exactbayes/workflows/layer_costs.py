@@ -20,6 +20,7 @@ PER_CLAIM = ("layer_per_claim", "layer_per_claim_lower", "layer_per_claim_upper"
 PER_YEAR = ("layer_per_year", "layer_per_year_lower", "layer_per_year_upper", "p_no_loss", "annual_loss_995")
 
 _LOG_LARGEST = 600.0
+_UNDERFLOW = 1e-240
 
 
 def _log_cost(layer: Layer, threshold: float, index: Points) -> Signed:
@@ -50,4 +51,5 @@ def per_year(loss: AnnualLoss, cost_per_claim: float, level: float) -> dict[str,
     tail = (1 - level) / 2
     p_infinite = index.cdf(1.0) if layer.limit == math.inf else 0.0
     ends = (math.inf if p_infinite >= p else expected.isf(p) for p in (1 - tail, tail))
+    ends = (end if end > _UNDERFLOW else 0.0 for end in ends)
     return dict(zip(PER_YEAR, (rate.mean() * cost_per_claim, *ends, loss.p_zero), strict=False))

@@ -18,7 +18,7 @@ from exactbayes.errors import ConvergenceError, DomainError, require
 from exactbayes.inference.model import prior_within
 from exactbayes.inputs.claims import Claims, Sample, parse_layer, read_claims
 from exactbayes.inputs.status import Status
-from exactbayes.numerics.arrays import Real
+from exactbayes.numerics.arrays import Real, quiet
 from exactbayes.workflows import layer_costs
 from exactbayes.workflows.exceedances import Exceedances, exceedances, sweep_thresholds
 from exactbayes.workflows.result import Result
@@ -76,7 +76,7 @@ class Tail(Result):
     def sweep(self, row: int = 0) -> Tail:
         """The index against the threshold, for the group and prior of one row."""
         case = self.cases[row]
-        cases = [case._replace(threshold=threshold) for threshold in sweep_thresholds(case.sample)]
+        cases = [case._replace(threshold=each) for each in sorted({case.threshold, *sweep_thresholds(case.sample)})]
         questions = Questions(self.questions.level, None, None, {}, {}, {})
         return _answer(self.claims._replace(samples=[case.sample]), cases, questions, 1, is_sweep=True)
 
@@ -218,6 +218,7 @@ def _column_names(questions: Questions) -> list[str]:
     return [*names, "log_evidence"]
 
 
+@quiet
 def _answer(claims: Claims, cases: list[Case], questions: Questions, priors: int, is_sweep: bool) -> Tail:
     """`cases` run through the same `priors` priors for each group and threshold."""
     found = zip(*(exceedances(case.sample, case.threshold) for case in cases[::priors]), strict=True)
@@ -242,9 +243,8 @@ def _answer(claims: Claims, cases: list[Case], questions: Questions, priors: int
     columns["prior"] = np.array([case.prior_name for case in cases], dtype=object)
     if priors > 1:
         log_evidence = numbers["log_evidence"].reshape(-1, priors)
-        with np.errstate(invalid="ignore"):
-            shares = np.exp(log_evidence - np.fmax.reduce(log_evidence, axis=1, keepdims=True))
-            columns["prior_weight"] = (shares / np.nansum(shares, axis=1, keepdims=True)).ravel()
+        shares = np.exp(log_evidence - np.fmax.reduce(log_evidence, axis=1, keepdims=True))
+        columns["prior_weight"] = (shares / np.nansum(shares, axis=1, keepdims=True)).ravel()
     return Tail(
         columns=columns | numbers,
         assumptions=_assumptions(claims, [case.prior_name for case in cases[:priors]], questions),
