@@ -8,21 +8,20 @@ for all nodes of a double integral.
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from exactbayes.distributions.base import Factor
-from exactbayes.distributions.batched import batch_shape_of, fill_gaps
+from exactbayes.distributions.batched import Bound, batch_shape_of, fill_gaps, flat, row_numbers, take
 from exactbayes.distributions.joint import Coordinates
 from exactbayes.inference.likelihood import Likelihood
 from exactbayes.numerics.arrays import Floats, Real
 from exactbayes.numerics.axis import Landmark, Points
-from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.interpolation import Interpolant
 
-_WIDTHS, _LONGEST = 40.0, 30.0
+_WIDTHS, _LOWEST, _HIGHEST = 40.0, -100.0, 8.0
 # The interpolant's error is relative, so the logarithm is moved this far below zero at the centre.
 _DEPTH = 10.0
 
@@ -39,9 +38,10 @@ class Totals(NamedTuple):
         raised = (shape + np.maximum(self.mean, 0.0) for shape in self.shapes)
         return tuple((Landmark(n / x, np.sqrt(n + self.variance) / x),) for n, x in zip(raised, self.sums, strict=True))
 
-    def factor(self, log: Callable[[Coordinates], Real], interpolated: bool = True) -> Factor:
-        """`log` is the exact logarithm of that average, up to a constant. A batch is not interpolated."""
-        return Factor(_Ridge(log, self) if interpolated and not batch_shape_of(log) else log, self.landmarks())
+    def factor(self, log: Callable[[Coordinates], Real]) -> Factor:
+        """`log` is the exact logarithm of that average, up to a constant."""
+        shape = batch_shape_of((log, self))
+        return Factor(Bound(_by_ridges, _Problems(flat((log, self), shape)), row_numbers(shape)), self.landmarks())
 
 
 def totals_of(likelihood: Likelihood) -> Totals:
@@ -61,18 +61,42 @@ class _Ridge:
     def __init__(self, log: Callable[[Coordinates], Real], totals: Totals) -> None:
         self._log, self._totals = log, totals
         self._centres, widths = np.array(totals.landmarks())[:, 0].T
-        self._reach = min(_WIDTHS * max(widths / self._centres), _LONGEST)
+        width = max(widths / self._centres)
+        # A wide bump falls only as a power towards zero.
+        self._range = max(-_WIDTHS * width * (1 + 10 * width), _LOWEST), min(_WIDTHS * width, _HIGHEST)
+        self._level = _along(log, self._centres, -_DEPTH, np.zeros(1)).item()
+        self._interpolant = Interpolant.fit(partial(_along, log, self._centres, self._level), *self._range)
 
-    @cached_property
-    def _interpolant(self) -> tuple[Interpolant, float]:
-        level = _along(self._log, self._centres, -_DEPTH, np.zeros(1)).item()
-        return Interpolant.fit(partial(_along, self._log, self._centres, level), -self._reach, self._reach), level
-
-    def __call__(self, at: Coordinates) -> Real:
-        first, second = (np.log(point.x / centre) for point, centre in zip(at, self._centres, strict=True))
-        u, aside, (interpolant, level) = (first + second) / 2, (first - second) / 2, self._interpolant
-        near = np.abs(u) < self._reach
-        on_ridge = interpolant(np.where(near, u, 0.0).ravel()).reshape(np.shape(u))
+    def __call__(self, first: Real, second: Real) -> Real:
+        log_first, log_second = np.log(first / self._centres[0]), np.log(second / self._centres[1])
+        u, aside = (log_first + log_second) / 2, (log_first - log_second) / 2
+        near = (self._range[0] < u) & (u < self._range[1])
+        on_ridge = self._interpolant(np.where(near, u, 0.0).ravel()).reshape(np.shape(u))
         (y1, y2), (shape1, shape2) = self._centres * self._totals.sums, self._totals.shapes
         fall = np.exp(u) * (y1 * np.expm1(aside) + y2 * np.expm1(-aside)) - (shape1 - shape2) * aside
-        return fill_gaps(np.where(near, on_ridge - fall + level, np.nan), self._log, at)
+        log = np.where(near, on_ridge - fall + self._level, np.nan)
+        return fill_gaps(log, self._log, (Points(first), Points(second)))
+
+
+class _Problems:
+    """A flat batch of functions with their totals, which indexing must leave alone."""
+
+    def __init__(self, problems: tuple[Callable[[Coordinates], Real], Totals]) -> None:
+        self.all = problems
+
+
+@lru_cache(maxsize=64)
+def _ridge(problems: _Problems, row: int) -> _Ridge:
+    """Quadrature works through a batch a few rows at a time, so a few ridges are all that it needs at once."""
+    return _Ridge(*take(problems.all, row))
+
+
+def _by_ridges(problems: _Problems, rows: Any, at: Coordinates) -> Real:
+    if not np.ndim(rows):
+        return _ridge(problems, int(rows))(at[0].x, at[1].x)
+    rows, first, second = np.broadcast_arrays(rows, at[0].x, at[1].x)
+    log, order = np.empty(rows.shape), np.argsort(rows, axis=None, kind="stable")
+    distinct, starts = np.unique(rows.flat[order], return_index=True)
+    for row, places in zip(distinct, np.split(order, starts[1:]), strict=False):
+        log.flat[places] = _ridge(problems, int(row))(first.flat[places], second.flat[places])
+    return log

@@ -57,8 +57,9 @@ class BivariateGamma(TypeIIModel):
         return totals_of(Likelihood(self, data)).landmarks()
 
     def _joint_factor(self, likelihood: Likelihood) -> Factor:
-        costly = isinstance(likelihood, Pooled) or not is_unmixed(self._mixing())
-        return totals_of(likelihood).factor(Bound(Likelihood.at_coordinates, likelihood), interpolated=costly)
+        if is_unmixed(self._mixing()) and not isinstance(likelihood, Pooled):
+            return super()._joint_factor(likelihood)
+        return totals_of(likelihood).factor(Bound(Likelihood.at_coordinates, likelihood))
 
     def _update(self, data: Any, prior: Any) -> Update | None:
         return gamma_pairs.update(self._values[:2], self._mixing(), data, prior)
@@ -112,9 +113,11 @@ class _Predictive(JointPredictive):
 
     def _log_density_anywhere(self, at: Coordinates) -> Real:
         model, belief, _ = self._values
-        if not isinstance(belief, GeneralizedMcKay):
-            return super()._log_density_anywhere(at)
-        # Equation (4.39) is the evidence that these data would give.
         inside = POSITIVE.contains(at[0].x) & POSITIVE.contains(at[1].x)
-        solution = model._closed_form(tuple(np.where(inside, point.x, 1.0)[()] for point in at), belief, None)
-        return np.where(inside, solution.log_evidence(), -np.inf)
+        data = tuple(np.where(inside, point.x, 1.0)[()] for point in at)
+        if isinstance(belief, GeneralizedMcKay):
+            # Equation (4.39) is the evidence that these data would give.
+            log_density = model._closed_form(data, belief, None).log_evidence()
+        else:
+            log_density = belief._log_expectation(Likelihood(model, data).factor())
+        return np.where(inside, log_density, -np.inf)
