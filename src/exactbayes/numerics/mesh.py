@@ -164,7 +164,10 @@ def measure(mesh: Floats, logs: Floats, signs: Floats, first_slot: int, f: Float
         spacing = half * (NODES[2] - NODES[0])
         for end, outer, inner in ((0, 0, 2), (1, ORDER - 1, ORDER - 3)):
             record[LEFT + end] = f[outer]
-            record[LEFT_FALL + end] = (logs[fresh, inner] - logs[fresh, outer]) / spacing
+            drop = logs[fresh, inner] - logs[fresh, outer]
+            # A huge logarithm can look level through rounding alone, which must not pass for a divergence.
+            rounded = 1e12 < abs(scale) < math.inf and abs(drop) <= 1e-15 * abs(scale)
+            record[LEFT_FALL + end] = math.inf if rounded else drop / spacing
 
 
 @compiled
