@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,6 +16,7 @@ from exactbayes.distributions.powered import log_ratio
 from exactbayes.errors import DomainError, require
 from exactbayes.numerics.arrays import Real, Shape, everywhere, quiet
 from exactbayes.numerics.axis import Landmark, Points
+from exactbayes.numerics.caching import cached_property
 from exactbayes.special.fox_h import foxh_transform
 from exactbayes.special.mellin import LOWER_TAIL, UPPER_TAIL, GammaProduct, inverse_mellin
 from exactbayes.special.mellin.product import growth

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from exactbayes.distributions.h_family import Gammas, HLaw
 from exactbayes.errors import require
 from exactbayes.numerics.arrays import Real, Shape, anywhere, choose, everywhere
 from exactbayes.numerics.axis import Landmark, Points
+from exactbayes.numerics.caching import cached_property
 from exactbayes.special import rungs
 from exactbayes.special.gamma import log_complement, log_gamma, log_pochhammer
 from exactbayes.special.rungs import Rungs

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +12,14 @@ from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.batched import fill_gaps
 from exactbayes.distributions.continuous import Continuous, Tabulated
 from exactbayes.distributions.h_family import Gammas
-from exactbayes.distributions.powered import log_ratio
+from exactbayes.distributions.powered import Powered, PoweredBeta, log_ratio
+from exactbayes.distributions.summary import Summary
 from exactbayes.numerics.arrays import Real, anywhere, choose, everywhere
 from exactbayes.numerics.axis import Landmark, Points
+from exactbayes.numerics.caching import cached_property
+from exactbayes.numerics.parallel import evaluate
 from exactbayes.numerics.quadrature import times
+from exactbayes.special.concave import LEAST_TAIL, summarise
 from exactbayes.special.gamma import log_pochhammer, log_poisson
 
 
@@ -50,10 +54,7 @@ class Weighted(Tabulated):
     """Density proportional to that of `law` times `weight`, by quadrature."""
 
     def __init__(self, law: Continuous, weight: Weight) -> None:
-        lower, upper = law._support()
-        # The weight is measured from its highest point within reach, so that a prior in conflict costs no digits.
-        origin = np.clip(weight.landmark().centre, lower, upper)
-        self._store({"law": law, "weight": weight, "_origin": origin})
+        self._store({"law": law, "weight": weight})
 
     def __repr__(self) -> str:
         return f"Weighted({self.law!r} × likelihood)"
@@ -66,9 +67,15 @@ class Weighted(Tabulated):
     def weight(self) -> Weight:
         return self._values[1]
 
+    @cached_property
+    def _origin(self) -> Real:
+        """The weight is measured from its highest point within reach, so that a prior in conflict costs no digits."""
+        lower, upper = self._support()
+        return np.minimum(np.maximum(self.weight.landmark().centre, lower), upper)
+
     def _log_unit(self) -> Real:
         """log(density of `law` × weight / `_log_kernel`), less the weight's logarithm at its peak."""
-        law, weight, origin = self._values
+        (law, weight), origin = self._values, self._origin
         peak = weight.log_peak()
         return weight.log_change(peak, weight.power * np.log(origin) - peak) - law._log_mass
 
@@ -83,13 +90,30 @@ class Weighted(Tabulated):
         return self.weight.landmark(), *self.law._landmarks()
 
     def _log_kernel(self, at: Points) -> Real:
-        law, weight, origin = self._values
+        (law, weight), origin = self._values, self._origin
         (lower, upper), log_origin = law._support(), np.log(origin)
         if anywhere((origin == lower) | (origin == upper)):
             step = log_ratio(at, origin, np.where(origin == upper, -at.below(origin), at.above(origin)))
         else:
             step = at.log - log_origin
         return times(law._log_kernel(at), weight.log_change(weight.power * log_origin, weight.power * step))
+
+    def summary(self, level: float = 0.95) -> Summary:
+        law = as_h_law(self.law)
+        is_ordinary = isinstance(level, float) and 0 < level <= 1 - 2 * LEAST_TAIL
+        if not (is_ordinary and isinstance(law, Powered)) or isinstance(law, PoweredBeta):
+            return super().summary(level)
+        a, b, power, scale = law._form()
+        prior = a, np.inf if b is None else b, power, np.log(scale)
+        numbers: Any = evaluate(summarise, *self.weight, *prior, (1 - level) / 2, outputs=5, chunk=2048)
+        if numbers.ndim == 1:
+            numbers = numbers.tolist()
+            if math.isnan(sum(numbers)):
+                return super().summary(level)
+        elif (missing := np.isnan(numbers).any(axis=0)).any():
+            numbers[:, missing] = list(Tabulated.summary(self[missing], level).as_dict().values())
+        mean, sd, median, lower, upper = numbers
+        return Summary(mean, sd, median, lower, upper, level)
 
 
 def _weighted_integral(transform: Any, count: Real, log_rate: Real) -> tuple[Real]:

@@ -21,7 +21,7 @@ from exactbayes.inference.likelihood import Likelihood, Pooled
 from exactbayes.inference.model import Model
 from exactbayes.inference.predictive import ContinuousPredictive
 from exactbayes.inference.solution import Solution
-from exactbayes.numerics.arrays import Real, anywhere, common_shape, everywhere
+from exactbayes.numerics.arrays import Floats, Real, anywhere, common_shape, everywhere
 from exactbayes.numerics.axis import Points
 from exactbayes.special.gamma import log_complement
 
@@ -37,12 +37,9 @@ class Statistics(NamedTuple):
 class SampleModel(Model):
     """A model reduces the last axis of its data to `Statistics`."""
 
-    def _statistics(self, x: Real) -> Statistics:
-        """Of single observations."""
-        raise NotImplementedError
-
     def _sample_of(self, x: Any, **options: Any) -> Real:
-        return np.atleast_1d(super()._observe(x, **options))
+        x = super()._observe(x, **options)
+        return x if x.ndim else x[None]
 
     def _fit_statistics(self, statistics: Statistics, prior: Any, method: str | None) -> Fit:
         return self._fit(Likelihood(self, statistics), prior, method)
@@ -52,9 +49,6 @@ class SampleModel(Model):
 
     def _landmarks(self, data: Statistics) -> Landmarks:
         return (data.weight.landmark(),)
-
-    def _landmarks_of_one(self, x: Real) -> Landmarks:
-        return self._landmarks(self._statistics(x))
 
     def _log_likelihood(self, data: Statistics, *at: Points) -> Real:
         peak = data.weight.log_peak()
@@ -143,23 +137,21 @@ class WaitingTimeModel(SampleModel):
     def _power(self) -> Real:
         return 1.0
 
-    def _check_range(self, x: Real) -> None:
-        """Refuse values that the design rules out."""
+    def _log_total_exposure(self, x: Floats) -> Real:
+        """Over the last axis. This is also the place to refuse values that the design rules out."""
+        raise NotImplementedError
 
-    def _statistics(self, x: Real) -> Statistics:
-        return Statistics(Weight(1.0, self._log_exposure(Points(x)), self._power()), self._log_slope(Points(x)))
+    def _landmarks_of_one(self, x: Real) -> Landmarks:
+        return (Weight(1.0, self._log_exposure(Points(x)), self._power()).landmark(),)
 
-    def _observe(self, x: Any, censored: Any = False, **options: Any) -> Statistics:
-        x, observed = self._sample_of(x, **options), _FLAG.check(type(self).__name__, "censored", censored) == 0
-        by_value = self._map(lambda design: design[..., None])
-        shape = common_shape(x.shape, np.shape(observed), by_value.batch_shape)
-        by_value._check_range(x)
-        (_, log_exposures, _), log_slopes = by_value._statistics(x)
-        largest = np.nan_to_num(log_exposures.max(axis=-1, initial=-np.inf, keepdims=True), neginf=0.0)
-        total = np.broadcast_to(np.exp(log_exposures - largest), shape).sum(axis=-1)
-        observed = np.broadcast_to(observed, shape)
-        weight = Weight(observed.sum(axis=-1, dtype=np.float64), (largest[..., 0] + np.log(total))[()], self._power())
-        return Statistics(weight, np.where(observed, log_slopes, 0.0).sum(axis=-1))
+    def _observe(self, x: Any, censored: Any = None, **options: Any) -> Statistics:
+        x, by_value = self._sample_of(x, **options), self._map(lambda design: design[..., None])
+        count, log_slopes = float(x.shape[-1]), by_value._log_slope(Points(x))
+        if censored is not None:
+            observed = 1 - _FLAG.check(type(self).__name__, "censored", censored)
+            x, observed = (np.broadcast_to(each, common_shape(x.shape, observed.shape)) for each in (x, observed))
+            count, log_slopes = observed.sum(axis=-1), log_slopes * observed
+        return Statistics(Weight(count, by_value._log_total_exposure(x), self._power()), log_slopes.sum(axis=-1))
 
     def _predictive(self, belief: Any, conjugacy: Any = None) -> Distribution:
         return WaitingTime._of(model=self, belief=belief, _shown=None)

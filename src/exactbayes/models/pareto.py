@@ -16,7 +16,7 @@ from exactbayes.distributions.weighted import Weight
 from exactbayes.errors import require
 from exactbayes.inference.fit import Fit
 from exactbayes.inference.samples import Statistics, WaitingTime, WaitingTimeModel
-from exactbayes.numerics.arrays import Real, anywhere, choose, everywhere, quiet
+from exactbayes.numerics.arrays import Floats, Real, anywhere, choose, everywhere, quiet
 from exactbayes.numerics.axis import Points
 from exactbayes.numerics.quadrature import Signed
 
@@ -34,9 +34,11 @@ class Pareto(WaitingTimeModel):
     def _given(self, *at: Points) -> named.Pareto:
         return named.Pareto._of(index=at[0].x, x_min=self._values[0])
 
-    def _check_range(self, x: Real) -> None:
+    def _log_total_exposure(self, x: Floats) -> Real:
         (x_min,) = self._values
         require(x >= x_min, "Pareto needs every x ≥ x_min; leave out the smaller values", x=x, x_min=x_min)
+        total = np.log1p((x - x_min) / x_min).sum(axis=-1)
+        return np.log(total if everywhere(total < np.inf) else log_ratio(Points(x), x_min, x - x_min).sum(axis=-1))
 
     def _log_exposure(self, at: Points) -> Real:
         (x_min,) = self._values

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from exactbayes.distributions import counts, named
-from exactbayes.distributions.base import Distribution
+from exactbayes.distributions.base import Distribution, Landmarks
 from exactbayes.distributions.domains import COUNT, NON_NEGATIVE, POSITIVE, REAL
 from exactbayes.distributions.gamma_beta import BetaPrime, Gamma
 from exactbayes.distributions.powered import EXPONENT
@@ -15,9 +15,14 @@ from exactbayes.distributions.weighted import Weight
 from exactbayes.errors import DomainError
 from exactbayes.inference.fit import Fit
 from exactbayes.inference.samples import SampleModel, Statistics, WaitingTimeModel
-from exactbayes.numerics.arrays import Real, common_shape, quiet
+from exactbayes.numerics.arrays import Floats, Real, common_shape, quiet
 from exactbayes.numerics.axis import Points
 from exactbayes.special.gamma import log_gamma
+
+
+def _log_sum_of_powers(x: Floats, power: Real) -> Real:
+    largest = x.max(axis=-1, initial=5e-324, keepdims=True)
+    return (power * np.log(largest) + np.log(((x / largest) ** power).sum(axis=-1, keepdims=True)))[..., 0][()]
 
 
 class Exponential(WaitingTimeModel):
@@ -35,8 +40,11 @@ class Exponential(WaitingTimeModel):
     def _log_exposure(self, at: Points) -> Real:
         return at.log
 
+    def _log_total_exposure(self, x: Floats) -> Real:
+        return _log_sum_of_powers(x, 1.0)
+
     def _log_slope(self, at: Points) -> Real:
-        return 0.0
+        return np.zeros_like(at.x)
 
     def _predictive(self, belief: Any, conjugacy: Any = None) -> Distribution:
         if isinstance(belief, Gamma):
@@ -70,6 +78,9 @@ class Weibull(WaitingTimeModel):
     def _log_exposure(self, at: Points) -> Real:
         return self._values[0] * at.log
 
+    def _log_total_exposure(self, x: Floats) -> Real:
+        return _log_sum_of_powers(x, self._values[0])
+
     def _log_slope(self, at: Points) -> Real:
         (shape,) = self._values
         return np.log(shape) + (shape - 1) * at.log
@@ -100,8 +111,8 @@ class Poisson(SampleModel):
     def _given(self, *at: Points) -> counts.Poisson:
         return counts.Poisson._of(mean=at[0].x)
 
-    def _statistics(self, x: Real) -> Statistics:
-        return Statistics(Weight(x, 0.0), -log_gamma(x + 1))
+    def _landmarks_of_one(self, x: Real) -> Landmarks:
+        return (Weight(x, 0.0).landmark(),)
 
     def _observe(self, x: Any, exposure: Any = 1.0, censored: Any = False, **options: Any) -> Statistics:
         if np.any(censored):

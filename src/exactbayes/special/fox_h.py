@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from exactbayes.errors import DomainError, require
-from exactbayes.numerics.arrays import Real, as_real, as_result
+from exactbayes.numerics.arrays import Real, as_real, as_result, quiet
 from exactbayes.special.mellin import GammaProduct, Inverse, inverse_mellin
 from exactbayes.special.mellin.integrand import ROUNDING
 from exactbayes.special.mellin.poles import Factors
@@ -35,6 +35,8 @@ def _order(order: int, name: str, row: Pairs, row_name: str) -> int:
 
 @lru_cache(maxsize=256)
 def _transform(m: int, n: int, a: Pairs, b: Pairs) -> GammaProduct:
+    a, b = _row(a, "a"), _row(b, "b")
+    m, n = _order(m, "m", b, "b"), _order(n, "n", a, "a")
     numerator = [*b[:m], *((1 - value, -scale) for value, scale in a[:n])]
     denominator = [*a[n:], *((1 - value, -scale) for value, scale in b[m:])]
     return GammaProduct.of(numerator, denominator)
@@ -42,8 +44,11 @@ def _transform(m: int, n: int, a: Pairs, b: Pairs) -> GammaProduct:
 
 def foxh_transform(m: int, n: int, a: Pairs, b: Pairs) -> GammaProduct:
     """The Mellin transform φ(s) of the H-function with these parameters."""
-    a, b = _row(a, "a"), _row(b, "b")
-    return _transform(_order(m, "m", b, "b"), _order(n, "n", a, "a"), a, b)
+    try:
+        return _transform(m, n, tuple(a), tuple(b))
+    except TypeError:  # Pairs given as lists or arrays cannot be looked up as they are.
+        a, b = _row(a, "a"), _row(b, "b")
+        return _transform(_order(m, "m", b, "b"), _order(n, "n", a, "a"), a, b)
 
 
 @lru_cache(maxsize=256)
@@ -80,8 +85,8 @@ def log_foxh(m: int, n: int, a: Pairs, b: Pairs, z: Real, *, return_sign: bool =
     return as_result(value.log_abs)
 
 
+@quiet
 def foxh(m: int, n: int, a: Pairs, b: Pairs, z: Real) -> Real:
     """The Fox H-function, as defined in `log_foxh`. Use that one where the value may overflow or underflow."""
     value = _evaluate(m, n, a, b, z)
-    with np.errstate(over="ignore", under="ignore"):
-        return as_result(value.sign * np.exp(value.log_abs))
+    return as_result(value.sign * np.exp(value.log_abs))

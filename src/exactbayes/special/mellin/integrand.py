@@ -47,6 +47,9 @@ def size(w: complex) -> float:
 @compiled
 def reciprocal(w: complex) -> complex:
     """1 / w, which neither overflows on the way nor raises at zero."""
+    square = w.real * w.real + w.imag * w.imag
+    if 1e-300 < square < 1e300:
+        return w.conjugate() * (1.0 / square)
     shrink = 1.0 / size(w)
     x, y = w.real * shrink, w.imag * shrink
     shrink /= x * x + y * y
@@ -54,8 +57,15 @@ def reciprocal(w: complex) -> complex:
 
 
 @compiled
+def modulus(w: complex) -> float:
+    """|w|, without the cost of `hypot` where the square is in range."""
+    square = w.real * w.real + w.imag * w.imag
+    return math.sqrt(square) if 1e-300 < square < 1e300 else abs(w)
+
+
+@compiled
 def _log(w: complex) -> complex:
-    return complex(math.log(abs(w)), math.atan2(w.imag, w.real))
+    return complex(math.log(modulus(w)), math.atan2(w.imag, w.real))
 
 
 @compiled
@@ -71,10 +81,12 @@ def _log1p(q: complex) -> complex:
 @compiled
 def _stirling_series(w: complex) -> complex:
     inverse = reciprocal(w)
-    square, total = inverse * inverse, 0j
+    square = inverse * inverse
+    # Real coefficients let the polynomial be reduced by a real quadratic, at half the cost of Horner's rule.
+    trace, norm, first, second = 2.0 * square.real, square.real**2 + square.imag**2, 0.0, 0.0
     for coefficient in _STIRLING:
-        total = total * square + coefficient
-    return total * inverse
+        first, second = second + trace * first, coefficient - norm * first
+    return (first * square + second) * inverse
 
 
 @compiled
@@ -134,7 +146,7 @@ def _gamma(w: complex, start: float, step: complex) -> tuple[complex, complex, f
             shift += 1.0
     w, step, radius = w + shift, step + shift, max(abs(start), 1.0)
     is_near = 2.0 * size(step) < radius and radius > 1.0
-    stretch = _log_abs_1p(step * (1.0 / start)) if is_near else math.log(abs(w) / radius)
+    stretch = _log_abs_1p(step * (1.0 / start)) if is_near else math.log(modulus(w) / radius)
     curved = (w - 0.5) * complex(stretch, math.atan2(w.imag, w.real))
     straight = step * (math.log(radius) - 1.0)
     return curved + straight + _stirling_series(w), gained * reciprocal(divisor), spread + size(curved) + size(straight)
@@ -179,8 +191,8 @@ def _log_far(f: Integrand, s: complex) -> tuple[complex, float]:
 
 
 @compiled
-def log_value(f: Integrand, anchor: float, offset: complex) -> tuple[complex, float]:
-    """The log integrand less `f.level` at s = anchor + offset, and its rounding error.
+def value_parts(f: Integrand, anchor: float, offset: complex) -> tuple[complex, complex, float]:
+    """The integrand at s = anchor + offset as a logarithm less `f.level` and a multiplier, and its relative error.
 
     The two parts of s stay apart so that a point very near a pole keeps its distance from it exactly.
     """
@@ -201,7 +213,13 @@ def log_value(f: Integrand, anchor: float, offset: complex) -> tuple[complex, fl
         log, multiplier, terms = _gamma_ratio((u + e * anchor) + e * offset, (v + e * anchor) + e * offset, v - u)
         total, product = _absorb(total + log, product * multiplier)
         spread += terms
-    return total + _log(product), ROUNDING * spread
+    return total, product, ROUNDING * spread
+
+
+@compiled
+def log_size(f: Integrand, anchor: float, offset: complex) -> float:
+    log, multiplier, _ = value_parts(f, anchor, offset)
+    return log.real + math.log(modulus(multiplier))
 
 
 @compiled

@@ -51,20 +51,25 @@ def _tables(factors: Factors) -> tuple[Floats, Floats, float]:
     return np.array(alone, dtype=np.float64).reshape(-1, 3), np.array(ratios).reshape(-1, 3), log_constant
 
 
+@lru_cache(maxsize=256)
+def _crossing_tables(factors: Factors, gap: Gap) -> tuple[Floats, Floats]:
+    return np.array((gap.lower, gap.upper, *growth(factors))), np.array(gap.misplaced, dtype=np.float64).reshape(-1, 2)
+
+
 def along_path(factors: Factors, gap: Gap, log_z: Floats, nu: Floats | None = None) -> Floats:
     """The kernel's results for one place of crossing. With `nu`, the integrand gains the factor Γ(ν − s)."""
     alone, ratios, log_constant = _tables(factors)
     if nu is not None:
         factors = (*factors, Factor(0.0, -1.0))
         alone = np.vstack((alone, factors[-1]))
-    constants = np.array((gap.lower, gap.upper, *growth(factors)))
-    misplaced = np.array(gap.misplaced, dtype=np.float64).reshape(-1, 2)
-    offsets = np.full(log_z.size, np.nan) if nu is None else nu
+    constants, misplaced = _crossing_tables(factors, gap)
+    offsets = log_z * math.nan if nu is None else nu
 
     def run(points: Floats, last_offsets: Floats) -> Floats:
         block = np.empty((ROWS, points.size))
         integrate(alone.copy(), ratios, constants, misplaced, points, last_offsets, block)
-        block[LOG_ABS] += log_constant
+        if log_constant:
+            block[LOG_ABS] += log_constant
         return block
 
     if log_z.size == 1:
@@ -111,6 +116,8 @@ def _retry(product: GammaProduct, log_z: Floats, results: Floats, pending: Indic
 def best_of_paths(product: GammaProduct, log_z: Floats) -> Floats:
     """Results for the bare factors of `product`, each from the first path that suits it, or else the best."""
     results = along_path(product.factors, next(_gaps(product)), log_z)
+    if log_z.size == 1 and not _is_improvable(results[:, 0], _GOAL):
+        return results
     pending, block = _is_improvable(results, _GOAL).nonzero()[0], 8
     # One failure fails the call, so growing blocks find it before much work is spent.
     while pending.size:

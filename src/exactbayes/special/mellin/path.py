@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactbayes.numerics.jit import compiled
-from exactbayes.special.mellin.integrand import Integrand, derivatives, log_value, reciprocal, size
+from exactbayes.special.mellin.integrand import Integrand, derivatives, log_size, modulus, reciprocal, size
 
 Points = NDArray[np.complex128]
 
@@ -58,9 +58,9 @@ def find_crossing(f: Integrand) -> tuple[float, float]:
         crossing, stretch = _point_in_gap(f, y)
         room = _clearance(f, complex(crossing, 0.0))
         slope, curvature = derivatives(f, complex(crossing, min(0.4 * room, smoothing)))
-        width = min(room, 1.0 / math.sqrt(abs(curvature)))
+        width = min(room, 1.0 / math.sqrt(modulus(curvature)))
         step = -slope.real / (curvature.real * stretch)
-        if slope.real**2 < 0.01 * abs(curvature) or abs(step) < 1e-11 or high - low < 1e-11:
+        if slope.real**2 < 0.01 * modulus(curvature) or abs(step) < 1e-11 or high - low < 1e-11:
             break
         if slope.real > 0.0:
             high = y
@@ -132,17 +132,17 @@ def trace(f: Integrand, crossing: float, width: float, points: Points, masses: N
     points[0] = 0j
     for count in range(1, len(points)):
         s = crossing + offset
-        mass = log_value(f, crossing, offset)[0].real + math.log(abs(offset))
+        mass = log_size(f, crossing, offset) + math.log(modulus(offset))
         if not math.isfinite(mass):
             break
         points[count], masses[count] = offset, mass
         if count == 1:
-            masses[0] = log_value(f, crossing, 0.1 * offset)[0].real + math.log(width)
+            masses[0] = log_size(f, crossing, 0.1 * offset) + math.log(width)
             peak = masses[0]
         peak = max(peak, mass)
         slack = max(0.0, peak - NEGLIGIBLE - mass)
         slope, curvature = derivatives(f, s)
-        length = min(1.5 * _clearance(f, s), math.sqrt((12.0 + slack) / abs(curvature)))
+        length = min(1.5 * _clearance(f, s), math.sqrt((12.0 + slack) / modulus(curvature)))
 
         if offset == target and slack > 0.0 and (way_out * slope).real < 0.0:
             if abs(s) > f.horizon and s.imag > 1.0:
@@ -151,15 +151,15 @@ def trace(f: Integrand, crossing: float, width: float, points: Points, masses: N
             continue
         if offset == target:
             if slack == 0.0:
-                length = min(length, _PANEL_CHANGE / abs(slope))
+                length = min(length, _PANEL_CHANGE / modulus(slope))
             heading, fall = _downhill(slope, curvature, length)
             if fall > 0.1:
                 offset = target = offset + length * heading
                 continue
             saddle = _saddle_above(f, s)
             target = offset + length * uphill if saddle == s else saddle - crossing
-        remaining = abs(target - offset)
-        length = min(length, (_PANEL_CHANGE + 0.5 * slack) / abs(slope))
+        remaining = modulus(target - offset)
+        length = min(length, (_PANEL_CHANGE + 0.5 * slack) / modulus(slope))
         offset = target if remaining < 1.2 * length else offset + (target - offset) * (length / remaining)
     return 0
 
@@ -169,8 +169,8 @@ def loop_around(f: Integrand, pole: float, room: float) -> tuple[float, float]:
     """The radius of a loop that takes the residue at `pole` with little cancellation, and the log mass on it."""
     radius, mass = 0.8 * room, math.inf
     for _ in range(60):
-        right = log_value(f, pole, radius * complex(0.45, 0.2))[0].real
-        left = log_value(f, pole, radius * complex(-0.45, 0.2))[0].real
+        right = log_size(f, pole, radius * complex(0.45, 0.2))
+        left = log_size(f, pole, radius * complex(-0.45, 0.2))
         smaller = max(left, right) + math.log(0.5 * radius)
         if not smaller < mass - 0.3:
             break

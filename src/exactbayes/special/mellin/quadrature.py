@@ -12,7 +12,16 @@ from numpy.polynomial import legendre
 
 from exactbayes.numerics.arrays import Floats
 from exactbayes.numerics.jit import compiled, kernel
-from exactbayes.special.mellin.integrand import ROUNDING, Integrand, centred, derivatives, log_value, size
+from exactbayes.special.mellin.integrand import (
+    ROUNDING,
+    Integrand,
+    centred,
+    derivatives,
+    log_size,
+    modulus,
+    size,
+    value_parts,
+)
 from exactbayes.special.mellin.path import NEGLIGIBLE, Points, find_crossing, loop_around, trace
 
 ROWS = 7
@@ -60,8 +69,9 @@ def _sample(
     even = odd = 0j
     mass = noise = 0.0
     for j in range(len(_NODES)):
-        log, rounding = log_value(f, anchor, middle + half * _NODES[j])
-        value = half * complex(math.cos(log.imag), math.sin(log.imag)) * (_WEIGHTS[j] * math.exp(log.real - peak))
+        log, multiplier, rounding = value_parts(f, anchor, middle + half * _NODES[j])
+        phase = complex(math.cos(log.imag), math.sin(log.imag))
+        value = half * phase * (multiplier * (_WEIGHTS[j] * math.exp(log.real - peak)))
         values[j] = value
         even += _PROBES[j, 0] * value
         odd += _PROBES[j, 1] * value
@@ -88,7 +98,7 @@ def _add_segment(
         error = 0.1 * error + noise
         for j in range(len(_NODES)):
             lever = ((anchor - at.crossing) + middle + half * _NODES[j]) * (1.0 / at.width)
-            term, bound, distance = work.values[j], 0.5 * error * _WEIGHTS[j], abs(lever)
+            term, bound, distance = work.values[j], 0.5 * error * _WEIGHTS[j], modulus(lever)
             for k in range(at.terms):
                 work.moments[k] += term.imag
                 work.errors[k] += bound
@@ -121,7 +131,7 @@ def _laplace(f: Integrand, crossing: float, scale_error: float, work: Workspace)
     slope, curvature = derivatives(f, complex(crossing, 1.0))
     width = 1.0 / math.sqrt(curvature.real)
     miss = slope.real * width  # From the saddle to the crossing, in widths. Very far out it is only rounding.
-    log_peak = f.level + log_value(f, crossing, 1j)[0].real - 0.5 * miss * miss
+    log_peak = f.level + log_size(f, crossing, 1j) - 0.5 * miss * miss
     log_scale = log_peak + math.log(width / math.sqrt(2.0 * math.pi))
     return Expansion(f.log_z, crossing - miss * width, width, log_scale, scale_error, 0.0, 3)
 
