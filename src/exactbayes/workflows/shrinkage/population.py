@@ -53,7 +53,7 @@ class Population:
 
     def _slab(self, unit: float) -> Any:
         """The law of nc / `unit`, given that it is not zero."""
-        laws = self.components / unit
+        laws = self.components if unit == 1 else self.components / unit
         if not laws.batch_shape:
             return laws
         return Mixture(Gammas(*laws.parameters.values()), Finite(np.arange(len(self.weights)), self.weights))
