@@ -14,6 +14,7 @@ import exactbayes as eb
 from exactbayes.distributions.base import Univariate
 from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.distributions.transforms import FromOdds, Odds
+from exactbayes.numerics.interpolation import LEAST_POINTS
 
 FAMILIES = families(Univariate)
 F = eb.models.NoncentralF(3, 20)
@@ -193,3 +194,15 @@ def test_bad_arguments_are_named():
         law.cdf(np.nan)
     with pytest.raises(eb.DomainError, match="do not broadcast"):
         law.pdf([1, 2])
+
+
+def test_very_many_points_equal_a_few(law):
+    if law.discrete:
+        return
+    p = np.r_[0.0, 1e-13, 1.0, np.random.default_rng(0).random(LEAST_POINTS)]
+    x = law.ppf(p)
+    assert_allclose(
+        x[:9], law.ppf(p[:9]), rtol=1e-9, atol=1e-10 * (law.ppf(0.6) - law.ppf(0.4)) * (law.support()[0] < 0)
+    )
+    for tail in (law.cdf, law.logsf):
+        assert_allclose(tail(x)[:9], tail(x[:9]), rtol=1e-9)

@@ -7,9 +7,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import exactbayes as eb
-from exactbayes.inference.shared import LEAST_ROWS, by_shared_design
+from exactbayes.inference.shared import by_shared_design
+from exactbayes.numerics.interpolation import LEAST_POINTS
 
-SIZE = 3 * LEAST_ROWS
+SIZE = 3 * LEAST_POINTS
 RNG = np.random.default_rng(0)
 WIDE = np.r_[0.0, 1e-8, 1e5, np.exp(RNG.normal(1, 2, SIZE))]
 SOME = np.r_[:3, RNG.integers(SIZE, size=200)]

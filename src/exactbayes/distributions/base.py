@@ -169,7 +169,7 @@ class Univariate(Distribution):
 
     def _sample(self, rng: np.random.Generator, shape: Shape) -> Real:
         # A tail probability and a side, so that both tails are as fine as the generator's output near 0.
-        return self._quantile(np.log1p(-rng.random(shape)) + _LOG_HALF, rng.random(shape) < 0.5)
+        return self._quantiles(np.log1p(-rng.random(shape)) + _LOG_HALF, rng.random(shape) < 0.5)
 
     # The rest follows.
 
@@ -187,6 +187,13 @@ class Univariate(Distribution):
     def _log_tail_anywhere(self, at: Points, upper: Any) -> Real:
         raise NotImplementedError
 
+    def _log_tails(self, at: Points, upper: bool) -> Real:
+        """`_log_tail_anywhere` at the user's points, which may be very many."""
+        return self._log_tail_anywhere(at, upper)
+
+    def _quantiles(self, log_p: Real, upper: Any) -> Real:
+        return self._quantile(log_p, upper)
+
     def _checked(self, method: str, x: Any) -> Points:
         value = EXTENDED_REAL.check(method, "x", x)
         common_shape(self.batch_shape, value.shape)
@@ -194,18 +201,20 @@ class Univariate(Distribution):
 
     def _precise_log_tail(self, method: str, x: Any, upper: bool) -> Real:
         at = self._checked(method, x)
-        log_tail = self._log_tail_anywhere(at, upper)
+        log_tail = self._log_tails(at, upper)
         # The logarithm of a probability near 1 has only the digits of the other tail.
         if anywhere(near_one := log_tail > -1e-3):
-            log_tail = np.where(near_one, log_complement(self._log_tail_anywhere(at, not upper)), log_tail)
+            log_tail = np.where(near_one, log_complement(self._log_tails(at, not upper)), log_tail)
         return self._result(log_tail, at.x)
 
     def _point_with_tail(self, p: Real, upper: bool) -> Real:
         small, side = np.minimum(p, 1 - p), (p > 0.5) != upper
         if not anywhere(ends := small == 0):
-            return self._quantile(np.log(small), side)
+            return self._quantiles(np.log(small), side)
         lowest, highest = self._support()
-        return np.where(ends, np.where(side, highest, lowest), self._quantile(np.log(np.where(ends, 0.5, small)), side))
+        return np.where(
+            ends, np.where(side, highest, lowest), self._quantiles(np.log(np.where(ends, 0.5, small)), side)
+        )
 
     @quiet
     def support(self) -> tuple[Real, Real]:
@@ -224,13 +233,13 @@ class Univariate(Distribution):
     def cdf(self, x: Real) -> Real:
         """P(X ≤ x)."""
         at = self._checked("cdf", x)
-        return self._result(np.exp(np.minimum(self._log_tail_anywhere(at, False), 0.0)), at.x)
+        return self._result(np.exp(np.minimum(self._log_tails(at, False), 0.0)), at.x)
 
     @quiet
     def sf(self, x: Real) -> Real:
         """P(X > x), computed directly, so that it keeps its digits however small it is."""
         at = self._checked("sf", x)
-        return self._result(np.exp(np.minimum(self._log_tail_anywhere(at, True), 0.0)), at.x)
+        return self._result(np.exp(np.minimum(self._log_tails(at, True), 0.0)), at.x)
 
     @quiet
     def ppf(self, p: Real) -> Real:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
+from exactbayes.distributions import many_points
 from exactbayes.distributions.base import Factor, Landmarks, Univariate, blend
 from exactbayes.distributions.batched import CHUNK, batch_shape_of, flat, in_chunks, prepare, row_numbers, take
 from exactbayes.distributions.intervals import shortest_interval
@@ -15,6 +16,7 @@ from exactbayes.distributions.table import Table
 from exactbayes.numerics.arrays import Floats, Indices, Real, anywhere, everywhere, flatten, quiet
 from exactbayes.numerics.axis import Axis, Points
 from exactbayes.numerics.caching import cached_property
+from exactbayes.numerics.interpolation import LEAST_POINTS
 from exactbayes.numerics.parallel import map_chunks
 from exactbayes.numerics.quadrature import Signed
 from exactbayes.numerics.roots import solve_increasing
@@ -25,6 +27,9 @@ if TYPE_CHECKING:
 
 class Continuous(Univariate):
     """A family declares `_support`, `_log_density`, `_log_tail` and `_landmarks`, and any other closed forms."""
+
+    _is_elementary: ClassVar[bool] = False
+    """Whether tails and quantiles cost no more than a polynomial."""
 
     @quiet
     def logpdf(self, x: Real) -> Real:
@@ -111,6 +116,19 @@ class Continuous(Univariate):
             return self._log_tail(at, upper)
         outside = np.where(is_above == upper, -np.inf, 0.0)
         return blend(lambda safe: self._log_tail(safe, upper), at, inside, self._interior_point(), outside)
+
+    def _interpolates(self, points: int) -> bool:
+        return points >= LEAST_POINTS and not self.batch_shape and not self._is_elementary
+
+    def _log_tails(self, at: Points, upper: bool) -> Real:
+        if self._interpolates(np.size(at.x)):
+            return many_points.log_tails(self, at.x, upper)
+        return self._log_tail_anywhere(at, upper)
+
+    def _quantiles(self, log_p: Real, upper: Any) -> Real:
+        if self._interpolates(np.size(log_p)):
+            return many_points.quantiles(self, log_p, upper)
+        return self._quantile(log_p, upper)
 
     def _quantile(self, log_p: Real, upper: Any) -> Real:
         return in_chunks(_solve_quantile, self, log_p, upper)[0]

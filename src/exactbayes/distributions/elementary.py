@@ -54,6 +54,7 @@ class Normal(Symmetric):
     """The normal law with this mean and standard deviation."""
 
     domains = {"mean": REAL, "sd": POSITIVE}
+    _is_elementary = True
 
     def __init__(self, mean: Real, sd: Real) -> None:
         super().__init__(mean=mean, sd=sd)
@@ -84,6 +85,7 @@ class Cauchy(Symmetric):
     """Density proportional to 1 / (1 + ((x − location) / scale)²)."""
 
     domains = {"location": REAL, "scale": POSITIVE}
+    _is_elementary = True
 
     def __init__(self, location: Real, scale: Real) -> None:
         super().__init__(location=location, scale=scale)
@@ -107,6 +109,7 @@ class LogNormal(Continuous):
     """log X is normal with mean `mu` and standard deviation `sigma`."""
 
     domains = {"mu": REAL._replace(typical=(-1.0, 2.0)), "sigma": POSITIVE._replace(typical=(0.1, 1.5))}
+    _is_elementary = True
 
     def __init__(self, mu: Real, sigma: Real) -> None:
         super().__init__(mu=mu, sigma=sigma)
@@ -151,6 +154,7 @@ class Uniform(Continuous):
     """Constant density between `lower` and `upper`."""
 
     domains = {"lower": REAL._replace(typical=(-2.0, 0.5)), "upper": REAL._replace(typical=(1.0, 5.0))}
+    _is_elementary = True
 
     def __init__(self, lower: Real, upper: Real) -> None:
         super().__init__(lower=lower, upper=upper)

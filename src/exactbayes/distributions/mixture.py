@@ -256,6 +256,9 @@ def ladder_log_density(law: RungLaw, mixing: SeriesLaw, at: Rungs, log_rung: Cal
 class LadderMixture(ContinuousMixture):
     """A `Ladder` mixed by a hypergeometric count, on compiled kernels."""
 
+    def _sample(self, rng: np.random.Generator, shape: Shape) -> Real:
+        return (Univariate if self._interpolates(math.prod(shape) // 4) else Mixture)._sample(self, rng, shape)
+
     def _ladder(self) -> tuple[RungLaw, SeriesLaw]:
         return self._values[0].law, self._values[1]
 

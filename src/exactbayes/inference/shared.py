@@ -13,10 +13,7 @@ from exactbayes.distributions.domains import Domain
 from exactbayes.errors import ConvergenceError, DomainError
 from exactbayes.numerics.arrays import Flags, Floats, Real, quiet
 from exactbayes.numerics.axis import Axis, Landmark, Points
-from exactbayes.numerics.interpolation import Interpolant
-
-LEAST_ROWS = 8192
-"""Fitting the polynomials costs about as much as two thousand exact rows."""
+from exactbayes.numerics.interpolation import LEAST_POINTS, interpolated
 
 _SAMPLE = 512
 _MOST_DESIGNS = 64
@@ -24,7 +21,7 @@ _CHECKED_ROWS = 16
 
 
 def is_large(x: Any) -> bool:
-    return isinstance(x, np.ndarray) and x.size >= LEAST_ROWS
+    return isinstance(x, np.ndarray) and x.size >= LEAST_POINTS
 
 
 @quiet
@@ -63,7 +60,7 @@ def _common_designs(design: tuple[Any, ...], size: int) -> Iterator[tuple[tuple[
         same: Flags = arrays[0] == arrays[0][row]
         for array in arrays[1:]:
             same &= array == array[row]
-        if (count := np.count_nonzero(same)) >= LEAST_ROWS:
+        if (count := np.count_nonzero(same)) >= LEAST_POINTS:
             yield take(design, row), None if count == size else np.flatnonzero(same)
 
 
@@ -71,16 +68,12 @@ def _interpolated(work: Callable[..., Sequence[Real]], x: Floats, domain: Domain
     """None where the data are not continuous, which shows as an error or as a mismatch on the real rows."""
     checked = np.linspace(0, len(x) - 1, _CHECKED_ROWS).astype(np.intp)
     axis = Axis.over(domain.lower, domain.upper, Landmark(0.0, np.median(np.abs(x[checked])) or 1.0))
-    u = axis.coordinate(Points(x))
-    lower, upper = u.min(), u.max()
-    if math.isinf(upper - lower):
-        lower, upper = u.min(where=u > -np.inf, initial=0.0), u.max(where=u < np.inf, initial=0.0)
 
     def exact(at: Floats) -> Floats:
         return np.array(np.broadcast_arrays(at, *work(at, *design))[1:])
 
     try:
-        values = Interpolant.fit(lambda nodes: exact(axis.points(nodes)[0].x), lower, upper)(u)
+        values = interpolated(lambda u: exact(axis.points(u)[0].x), axis.coordinate(Points(x)))
     except (DomainError, ConvergenceError):
         return None
     expected = exact(x[checked])

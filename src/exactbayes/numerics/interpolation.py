@@ -13,6 +13,8 @@ from exactbayes.numerics.jit import borrowing_kernel
 from exactbayes.numerics.parallel import map_chunks
 
 TOLERANCE = 5e-11
+LEAST_POINTS = 8192
+"""Fitting the polynomials costs about as much as two thousand exact values."""
 
 _TERMS = 12
 # Four more nodes than terms: the residuals of the fit are its check.
@@ -39,10 +41,11 @@ class Interpolant(NamedTuple):
     """By panel, output and power."""
 
     @staticmethod
-    def fit(function: Callable[[Floats], Floats], lower: float, upper: float) -> Interpolant:
+    def fit(function: Callable[[Floats], Floats], lower: float, upper: float, logarithms: bool = False) -> Interpolant:
         """`function` takes a vector of n points and returns shape `(outputs, n)`. It is called a dozen times at most.
 
         The error is relative, except near a zero of an output, where it is relative to that output's size nearby.
+        If the outputs are `logarithms`, it is relative to the numbers that they stand for.
         """
         panel_of_cell, panels, powers = np.full(_CELLS + 1, -1), [np.empty((0, 2))], []
         width, count, signs = _CELLS // _FIRST_PANELS, 0, np.zeros((2, 1), bool)
@@ -52,7 +55,7 @@ class Interpolant(NamedTuple):
             nodes = lower + (middles[:, None] + width / 2 * _NODES) * ((upper - lower) / _CELLS)
             values = np.asarray(function(nodes.ravel())).reshape(-1, *nodes.shape)
             signs = signs | np.array([(values < 0).any(axis=(1, 2)), (values > 0).any(axis=(1, 2))])
-            fitted, passed = _fit_panels(values, signs.all(axis=0))
+            fitted, passed = _fit_panels(values, signs.all(axis=0), logarithms)
             panel_of_cell[starts[passed, None] + np.arange(width)] = count + np.arange(passed.sum())[:, None]
             count += passed.sum()
             panels.append(np.column_stack([middles, np.full(len(middles), 2 / width)])[passed])
@@ -80,8 +83,17 @@ class Interpolant(NamedTuple):
         return results
 
 
+def interpolated(function: Callable[[Floats], Floats], points: Floats, logarithms: bool = False) -> Floats:
+    """`function(points)`, through an interpolant over the range of the finite ones."""
+    lower, upper = points.min(), points.max()
+    if not np.isfinite(upper - lower):
+        finite = points[np.isfinite(points)]
+        lower, upper = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
+    return Interpolant.fit(function, lower, upper, logarithms)(points)
+
+
 @np.errstate(all="ignore")
-def _fit_panels(values: Floats, crosses_zero: Flags) -> tuple[Floats, Flags]:
+def _fit_panels(values: Floats, crosses_zero: Flags, logarithms: bool) -> tuple[Floats, Flags]:
     """From values by output, panel and node: the polynomials by panel, and which panels pass."""
     first = values[..., :1]
     # This covers an output that is infinite or undefined throughout, as a moment may be.
@@ -90,6 +102,7 @@ def _fit_panels(values: Floats, crosses_zero: Flags) -> tuple[Floats, Flags]:
     series = changes @ _TO_SERIES
     error = 2 * np.abs(series @ _FROM_SERIES - changes).max(axis=-1)
     size = np.where(crosses_zero[:, None], np.abs(values).max(axis=-1) / 2, np.abs(values).min(axis=-1))
+    size = 1 + 1e-3 * size if logarithms else size
     powers = series @ _TO_POWERS
     powers[..., :1] += first
     return powers.swapaxes(0, 1), (constant | (error < TOLERANCE * size)).all(axis=0)
