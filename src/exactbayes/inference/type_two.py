@@ -49,8 +49,12 @@ class TypeIIModel(Model):
         """Equation (4.18): the kernel at j, averaged over a conjugate `belief`. None if that has no closed form."""
         return None
 
+    def _component(self, *at: Any) -> Bound:
+        """k to the kernel, at these parameters."""
+        return Bound(_kernel_at, self, at)
+
     def _given(self, *at: Any) -> Any:
-        return Mixture(Bound(_kernel_at, self, at), self._mixing())
+        return Mixture(self._component(*at), self._mixing())
 
     def _closed_form(self, data: Any, prior: Any, method: str | None) -> Solution | None:
         update = None if method == "mellin" else self._update(data, prior)

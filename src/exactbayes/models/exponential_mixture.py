@@ -15,6 +15,7 @@ from exactbayes.distributions.independent import Independent
 from exactbayes.distributions.joint import Coordinates, stacked
 from exactbayes.distributions.joint_mixture import JointMixture
 from exactbayes.distributions.joint_quadrature import Box, TiltedJoint
+from exactbayes.distributions.kummer import KummerII
 from exactbayes.distributions.lifetimes import NextStatistic, RateAndLocation
 from exactbayes.distributions.lomax import lomax
 from exactbayes.distributions.mixture import probes
@@ -76,7 +77,7 @@ class ExponentialMixture(TypeIIModel):
         return Independent._of(laws=(Gamma._of(shape=n - 1, rate=k * rate.x), least))
 
     def _given(self, *at: Points) -> Any:
-        return _Statistic._of(**super()._given(*at)._fields, _model=self, _at=at)
+        return _Statistic._of(component=self._component(*at), mixing=self._mixing(), _model=self, _at=at)
 
     def _log_likelihood(self, data: tuple[Real, Real], *at: Points) -> Real:
         """Equation (4.22), averaged over K. The total excess over the location is Gamma(n, K × rate)."""
@@ -109,7 +110,8 @@ class ExponentialMixture(TypeIIModel):
             return Update(component, Factor(Bound(_improper_marginal, n, s, a)), _reweighted(frailty, -a))
         likeliest = (n - 1) * b / (a * s)
         landmark = Landmark(likeliest, likeliest * np.minimum(np.sqrt(1 / a + 1 / (n - 1)), 1.5))
-        return Update(component, Factor(Bound(_gamma_marginal, n, s, a, b), (landmark,)))
+        marginal = Factor(Bound(_gamma_marginal, n, s, a, b), (landmark,))
+        return Update(component, marginal, _kummer_mixing(frailty, n, a, b / s))
 
     def _posterior(self, component: Any, mixing: Any, data: tuple[Real, Real], prior: Any) -> Any:
         by_s = Factor(Bound(_log_density_of_s, *self._values, data[0]), self._landmarks(data)[0])
@@ -161,6 +163,17 @@ def _reweighted(frailty: Any, power: Real) -> Any:
     if not isinstance(frailty, Gamma | InverseGamma):
         return None
     return frailty._replace(shape=frailty._values[0] + (power if isinstance(frailty, Gamma) else -power))
+
+
+def _kummer_mixing(frailty: Any, n: Real, a: Real, unit: Real) -> Any:
+    """Equation (4.26), and the law of 1 / K′ that follows it, both as corrected. `unit` is b / s."""
+    if isinstance(frailty, Gamma):
+        shape, rate = frailty._values
+        return KummerII._of(a=shape + n - 1, b=a - shape, c=rate * unit, scale=unit)
+    if isinstance(frailty, InverseGamma):
+        shape, scale = frailty._values
+        return KummerII._of(a=a + shape, b=n - shape - 1, c=scale / unit, scale=1 / unit) ** -1
+    return None
 
 
 def _given_frailty(n: Real, s: Real, r: Real, a: Real, b: Real, k: Real) -> RateAndLocation:

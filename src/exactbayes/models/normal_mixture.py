@@ -10,6 +10,7 @@ import numpy as np
 
 from exactbayes.distributions.base import Distribution, Factor
 from exactbayes.distributions.batched import Bound
+from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.domains import POSITIVE, POSITIVE_COUNT, REAL
 from exactbayes.distributions.elementary import Normal
 from exactbayes.distributions.gamma_beta import Gamma
@@ -19,12 +20,14 @@ from exactbayes.distributions.mixture import Mixture, probes
 from exactbayes.distributions.powered import InverseGamma
 from exactbayes.distributions.represented import represented
 from exactbayes.distributions.scaled_gamma import log_scaled_gamma_term
-from exactbayes.distributions.spherical import Shrinkage, SphericalNormal, shrunk, spherical
+from exactbayes.distributions.spherical import Shrinkage, ShrunkJointMixture, SphericalNormal, shrunk, spherical
 from exactbayes.distributions.symmetric import LogisticVariance, normal_mixture
+from exactbayes.distributions.tilted import Tilted
 from exactbayes.distributions.transforms import shifted
 from exactbayes.errors import DomainError
 from exactbayes.inference.likelihood import Likelihood
 from exactbayes.inference.predictive import averaged
+from exactbayes.inference.solution import Solution, log_mass_gained
 from exactbayes.inference.type_two import TypeIIModel, Update, positive_mixing
 from exactbayes.numerics.arrays import Real, everywhere
 from exactbayes.numerics.axis import Landmark, Points
@@ -82,8 +85,8 @@ class NormalMixture(TypeIIModel):
         return normal_mixture(mean, variance) if dim == 1 else None
 
     def _given(self, *at: Points) -> Any:
-        law, mixture = self._closed_law(at[0].x), super()._given(*at)
-        return mixture if law is None else represented(law, mixture.component, mixture.mixing)
+        law = self._closed_law(at[0].x)
+        return super()._given(*at) if law is None else represented(law, self._component(*at), self._mixing())
 
     def _log_likelihood(self, data: Any, *at: Points) -> Real:
         variance, dim = self._values
@@ -119,25 +122,41 @@ class NormalMixture(TypeIIModel):
         law = self._closed_law(data)
         if law is not None and not prior.proper:
             return represented(law, component, mixing)
-        if law is None or not self._is_modest(component):
+        if not self._suits_a_table(component):
             return shrunk(component, mixing)
-        return represented(shifted(self._about_x(component), data), component, mixing)
+        # About x, the table keeps its digits however far x lies from zero.
+        centred = Normal._of(mean=prior._values[0] - data, sd=prior._values[1])
+        table = centred._tilted(Likelihood(self, np.float64(0.0)).factor())
+        return represented(shifted(table, data), component, mixing)
 
-    def _is_modest(self, component: Shrinkage) -> bool:
+    def _suits_a_table(self, component: Shrinkage) -> bool:
+        """Whether an integral over the mean, which is the quicker, resolves both the likelihood and the prior."""
+        if (law := self._closed_law(0.0)) is None:
+            return False
         (x,), (target,), sd, _ = component._values
-        return everywhere((abs(x - target) < _MODEST * sd) & (sd < math.inf))
+        return everywhere((abs(x - target) < _MODEST * sd) & (sd < _MODEST * law._values[1]))
 
-    def _about_x(self, component: Shrinkage) -> Any:
-        """The posterior of mean − x, as one table of prior × likelihood."""
-        (x,), (target,), sd, _ = component._values
-        return Normal._of(mean=target - x, sd=sd)._tilted(Likelihood(self, np.float64(0.0)).factor())
+    def _closed_form(self, data: Any, prior: Any, method: str | None) -> Solution | None:
+        if method == "mellin" or not isinstance(prior, ShrunkJointMixture):
+            return super()._closed_form(data, prior, method)
+        # An earlier posterior is conjugate once its own K′ is known, so the theorem applies within each component.
+        given_k = Bound(_solved_given, self, data, prior.component)
+        marks = prior.mixing._landmarks() if isinstance(prior.mixing, Continuous) else ()
+        mixing = prior.mixing._tilted(Factor(Bound(_log_evidence_given, given_k), marks))
+        posterior = Mixture(Bound(_posterior_given, given_k), mixing)
+        return Solution("mixture", posterior, Bound(log_mass_gained, prior.mixing, mixing))
 
     def _predictive(self, belief: Any, conjugacy: Any = None) -> Distribution:
         if isinstance(belief, SphericalNormal):
             return Mixture(Bound(_prior_with_noise, belief), self._mixing())
         if not isinstance(getattr(conjugacy, "component", None), Shrinkage):
             return averaged(self, belief)
-        return Mixture(Bound(_posterior_with_noise, conjugacy.component, belief.mixing), self._mixing())
+        component = Bound(_posterior_with_noise, conjugacy.component, belief.mixing)
+        if self._suits_a_table(conjugacy.component):
+            centred, shift = belief._values[2]._values
+            if isinstance(centred, Tilted):
+                return represented(shifted(averaged(self, centred), shift._values[1]), component, self._mixing())
+        return Mixture(component, self._mixing())
 
 
 def _vector(value: Any) -> tuple[Real, ...]:
@@ -162,3 +181,15 @@ def _prior_with_noise(prior: SphericalNormal, j: Real) -> Any:
 def _posterior_with_noise(component: Shrinkage, mixing: Any, j: Real) -> Any:
     """The second form of (4.17)."""
     return shrunk(component._replace(j=j), mixing)
+
+
+def _solved_given(model: NormalMixture, data: Any, component: Shrinkage, k: Real) -> Any:
+    return model._closed_form(data, component(k), None)
+
+
+def _log_evidence_given(given_k: Bound, k: Points) -> Real:
+    return given_k(k.x).log_evidence()
+
+
+def _posterior_given(given_k: Bound, k: Real) -> Any:
+    return given_k(k).posterior
