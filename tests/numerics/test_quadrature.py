@@ -80,3 +80,8 @@ def test_chunks_cover_any_broadcast(shapes):
     a, b = (np.random.default_rng(0).random(shape)[()] for shape in shapes)
     with eb.threads(2):
         assert_array_equal(evaluate(kernel, a, b, outputs=2, chunk=7), [a + b, a * b])
+
+
+def test_a_signed_integrand_that_vanishes_at_an_outlying_landmark():
+    posterior = eb.models.NormalMixture.student(10, 0.04).fit(0.0, eb.Normal(-44, 17), method="quadrature").posterior
+    assert posterior.expect(lambda t: t) == pytest.approx(posterior.expect(lambda t: t + 1) - 1, rel=1e-7)

@@ -97,6 +97,10 @@ def lay(plan: Floats, edges: Floats, mesh: Floats) -> int:
             if abs(u - centre) > 6 * plan[at + 1, row] or u < lowest or u > highest:
                 edges[used] = u
                 used += 1
+            # The mesh must not end at a bump's centre, where a signed integrand may be zero and so seem to have died.
+            if u < lowest or u > highest:
+                edges[used] = u + math.copysign(2 * plan[at + 1, row], u - centre)
+                used += 1
         # A finite start or stop is an edge too, with a panel beyond it if the landmarks all lie on its other side.
         low, high = max(start, -reach), min(stop, reach)
         edges[used], edges[used + 1] = (start, max(start, centre) + width) if start > -math.inf else (centre, centre)
