@@ -184,6 +184,7 @@ class Joint(Distribution):
         return quantity(self)
 
     @cached_property
+    @quiet
     def _marginals(self) -> tuple[Univariate, ...]:
         return tuple(map(self._marginal, range(self._size)))
 

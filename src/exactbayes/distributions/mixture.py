@@ -173,6 +173,15 @@ def _component_spread(family: Callable[[Points], Univariate], centre: Real, k: P
     return np.log(choose(variance == np.inf, variance, variance + (mean - centre) ** 2)), None
 
 
+def _component_sd(family: Callable[[Points], Univariate], k: Points) -> Real:
+    return np.sqrt(family(k)._moments()[1])
+
+
+def _is_light_on_the_line(law: Univariate) -> bool:
+    lower, upper = law._support()
+    return everywhere(np.isinf(lower) & np.isinf(upper) & np.isfinite(law._moments()[1]))
+
+
 def _component_moment(family: Callable[[Points], Univariate], order: Real, k: Points) -> Real:
     return family(k)._moment(order)
 
@@ -217,7 +226,13 @@ class UnivariateMixture(Mixture, Univariate):
             return math.nan, math.inf
         mean = weights._expectation(Bound(_component_mean, family))
         centre = choose(np.isfinite(mean), mean, 0.0)
-        return mean, np.exp(weights._integral(Bound(_component_spread, family, centre))[0])
+        variance = np.exp(weights._integral(Bound(_component_spread, family, centre))[0])
+        if anywhere(variance == np.inf) and all(map(_is_light_on_the_line, self._examples())):
+            # Components with one mean may still spread so fast, as in a Cauchy law, that E |X| diverges.
+            mean = choose(
+                np.isfinite(mean) & (weights._expectation(Bound(_component_sd, family)) == np.inf), np.nan, mean
+            )
+        return mean, variance
 
     def _moment(self, order: Real) -> Real:
         family, weights = self._parts()

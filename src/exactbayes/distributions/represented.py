@@ -17,6 +17,9 @@ def _forwarded(name: str) -> Any:
 class Represented(Mixture, Continuous):
     """It shows a component and a mixing law, and computes with an equal law."""
 
+    def __repr__(self) -> str:
+        return f"Mixture(component={self.component!r}, mixing={self.mixing!r})"
+
     def _prepare(self) -> None:
         self._values[2]._prepare()
 

@@ -19,7 +19,7 @@ from exactbayes.distributions.represented import represented
 from exactbayes.distributions.summary import Summary
 from exactbayes.distributions.transforms import shifted
 from exactbayes.errors import DomainError
-from exactbayes.numerics.arrays import Real, Shape, choose
+from exactbayes.numerics.arrays import Real, Shape, choose, quiet
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.special.gamma import LOG_SQRT_2PI
 
@@ -83,6 +83,7 @@ class Shrinkage(Batched):
         ratio = k / self._values[2] ** 2
         return 1 / (1 + ratio), 1 / (1 + 1 / ratio)
 
+    @quiet
     def __call__(self, k: Real) -> Any:
         (x, target, _, j), (kept, lost) = self._values, self.weights(np.asarray(k, dtype=np.float64)[()])
         return spherical(tuple(kept * a + lost * b for a, b in zip(x, target, strict=True)), np.sqrt(kept * k + j))
@@ -120,6 +121,7 @@ class ShrunkJointMixture(JointMixture):
         offsets = tuple(Points(point.above(zero)) for point, zero in zip(at, origin, strict=True))
         return JointMixture._of(component=centred, mixing=self.mixing)._log_density_anywhere(offsets)
 
+    @quiet
     def summary(self, level: float = 0.95) -> Summary:
         # The coordinates become a first batch axis, so that they are solved together.
         x, target, sd, j = self._values[0]._values

@@ -89,6 +89,10 @@ class Pooled(Likelihood):
             raise DomainError("pool=True needs an array of one or more observations.")
         self._store({"_observations": _Observations(single), "_problem": row_numbers(single.batch_shape[1:])})
 
+    def singles(self) -> list[Likelihood]:
+        observations, problem = self._values
+        return [take(observations.all, problem + row * observations.problems) for row in range(observations.count)]
+
     def __call__(self, *at: Any) -> Real:
         observations, problem = self._values
         block = max(1, _NODES_AT_ONCE // max(1, math.prod(batch_shape_of((self, at)))))

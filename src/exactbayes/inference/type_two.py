@@ -6,19 +6,24 @@ The posterior mixes the posteriors π_{k,x} that K = k would give, with weights 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from exactbayes.distributions.base import Distribution, Factor, Univariate
 from exactbayes.distributions.batched import Bound
-from exactbayes.distributions.joint import values_of
+from exactbayes.distributions.domains import Domain
+from exactbayes.distributions.joint import Coordinates, values_of
+from exactbayes.distributions.joint_mixture import JointMixture
 from exactbayes.distributions.mixture import Mixture, probe_points
 from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.errors import DomainError, ImproperPosteriorError, require
+from exactbayes.inference.likelihood import Likelihood
 from exactbayes.inference.model import Model
 from exactbayes.inference.solution import Solution, log_mass_gained
 from exactbayes.numerics.arrays import Real
+from exactbayes.numerics.axis import Points
 
 
 class Update(NamedTuple):
@@ -30,6 +35,22 @@ class Update(NamedTuple):
     """log m_{π,k}(x) at points k, less the model's `_log_constant`."""
     mixing: Any = None
     """g_{π,x}, where it has a closed form."""
+
+
+class _GivenK(NamedTuple):
+    """The solutions under each component of a prior that is itself a mixture."""
+
+    solve: Callable[[Real], Solution]
+
+    def log_evidence(self, k: Points) -> Real:
+        return self.solve(k.x).log_evidence()
+
+    def posterior(self, k: Real) -> Any:
+        return self.solve(k).posterior
+
+    def predictive(self, model: Model, k: Real) -> Any:
+        solution = self.solve(k)
+        return model._predictive(solution.posterior, solution.conjugacy)
 
 
 class TypeIIModel(Model):
@@ -73,11 +94,21 @@ class TypeIIModel(Model):
         # Equation (4.16).
         return Solution("mixture", self._posterior(update.component, after, data, prior), log_evidence, update)
 
+    def _within_components(self, data: Any, prior: Any) -> Solution:
+        """An earlier posterior is conjugate once its own K′ is known, so the theorem applies to each component."""
+        given_k = _GivenK(Bound(_solved_given, self, data, prior.component))
+        marks = () if prior.mixing.discrete else prior.mixing._landmarks()
+        mixing = prior.mixing._tilted(Factor(Bound(_GivenK.log_evidence, given_k), marks))
+        posterior = Mixture(Bound(_GivenK.posterior, given_k), mixing)
+        return Solution("mixture", posterior, Bound(log_mass_gained, prior.mixing, mixing), given_k)
+
     def _posterior(self, component: Callable[[Real], Any], mixing: Any, data: Any, prior: Any) -> Any:
         """Override this where the mixture is a named law, or has a quicker route to its marginals."""
         return Mixture(component, mixing)
 
     def _predictive(self, belief: Any, conjugacy: Any = None) -> Distribution:
+        if isinstance(conjugacy, _GivenK):
+            return Mixture(Bound(_GivenK.predictive, conjugacy, self), belief.mixing)
         if isinstance(conjugacy, Update):
             j, k = (values_of(probe_points(law)[0]) for law in (self._mixing(), belief.mixing))
             if self._averaged_kernel(belief.component(k), j) is not None:
@@ -86,8 +117,45 @@ class TypeIIModel(Model):
         return super()._predictive(belief)
 
 
+class VectorData(JointMixture):
+    """The law of a model's data, on the model's own `_log_likelihood` and `_closed_marginal`.
+
+    These save an integral over K, which counts where a predictive must also integrate over the parameters.
+    """
+
+    def __new__(cls, model: TypeIIModel, at: Coordinates) -> Any:
+        return cls._of(component=model._component(*at), mixing=model._mixing(), _model=model, _at=at)
+
+    def _log_density_anywhere(self, at: Coordinates) -> Real:
+        _, _, model, parameters = self._values
+        domains = [model.data_domain] * len(at) if isinstance(model.data_domain, Domain) else model.data_domain
+        inside = reduce(np.logical_and, (domain.contains(point.x) for domain, point in zip(domains, at, strict=True)))
+        data = tuple(np.where(inside, point.x, 1.0) for point in at)
+        return np.where(inside, model._log_likelihood(data, *parameters), -np.inf)
+
+    def _marginal(self, index: int) -> Univariate:
+        _, _, model, parameters = self._values
+        return model._closed_marginal(index, *parameters) or super()._marginal(index)
+
+
 def _kernel_at(model: TypeIIModel, at: tuple[Any, ...], k: Real) -> Any:
     return model._kernel(k, *at)
+
+
+def _solved_given(model: TypeIIModel, data: Any, component: Callable[[Real], Any], k: Real) -> Solution | None:
+    return model._closed_form(data, component(k), None)
+
+
+def in_turn(singles: list[Likelihood], prior: Any) -> Solution:
+    """The solution for pooled observations, each of which has a closed form under the posterior of those before."""
+    steps: list[Solution] = []
+    for single in singles:
+        steps.append(single._values[0]._solve(single, steps[-1].posterior if steps else prior, "mixture"))
+    return steps[-1]._replace(log_evidence=Bound(_total, *(step.log_evidence for step in steps)))
+
+
+def _total(*parts: Callable[[], Real]) -> Real:
+    return sum(part() for part in parts)
 
 
 def _given_both(model: TypeIIModel, component: Callable[[Real], Any], j: Real, k: Real) -> Any:

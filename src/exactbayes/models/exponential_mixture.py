@@ -12,7 +12,7 @@ from exactbayes.distributions.domains import POSITIVE, POSITIVE_COUNT, REAL
 from exactbayes.distributions.gamma_beta import BetaPrime, Gamma
 from exactbayes.distributions.improper import Improper
 from exactbayes.distributions.independent import Independent
-from exactbayes.distributions.joint import Coordinates, stacked
+from exactbayes.distributions.joint import stacked
 from exactbayes.distributions.joint_mixture import JointMixture
 from exactbayes.distributions.joint_quadrature import Box, TiltedJoint
 from exactbayes.distributions.kummer import KummerII
@@ -23,7 +23,9 @@ from exactbayes.distributions.powered import InverseGamma
 from exactbayes.distributions.scaled_gamma import log_ratio_term, log_scaled_gamma_term
 from exactbayes.distributions.transforms import Below, Transformed, shifted
 from exactbayes.errors import DomainError, ImproperPosteriorError, require
-from exactbayes.inference.type_two import TypeIIModel, Update, positive_mixing
+from exactbayes.inference.likelihood import Likelihood
+from exactbayes.inference.solution import Solution
+from exactbayes.inference.type_two import TypeIIModel, Update, VectorData, positive_mixing
 from exactbayes.numerics.arrays import Floats, Real, quiet
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.special.gamma import log_pochhammer
@@ -77,7 +79,14 @@ class ExponentialMixture(TypeIIModel):
         return Independent._of(laws=(Gamma._of(shape=n - 1, rate=k * rate.x), least))
 
     def _given(self, *at: Points) -> Any:
-        return _Statistic._of(component=self._component(*at), mixing=self._mixing(), _model=self, _at=at)
+        return VectorData(self, at)
+
+    def _closed_marginal(self, index: int, rate: Points, location: Points) -> Any:
+        n, frailty = self._values
+        if not isinstance(frailty, Gamma):
+            return None
+        shape, scale = frailty._values[0], frailty._values[1] / rate.x
+        return shifted(lomax(shape, scale / n), location.x) if index else BetaPrime._of(a=n - 1, b=shape, scale=scale)
 
     def _log_likelihood(self, data: tuple[Real, Real], *at: Points) -> Real:
         """Equation (4.22), averaged over K. The total excess over the location is Gamma(n, K × rate)."""
@@ -117,25 +126,13 @@ class ExponentialMixture(TypeIIModel):
         by_s = Factor(Bound(_log_density_of_s, *self._values, data[0]), self._landmarks(data)[0])
         return _Posterior._of(component=component, mixing=mixing, _rate=prior._marginals[0]._tilted(by_s), _r=data[1])
 
+    def _by_quadrature(self, likelihood: Likelihood, prior: Any) -> Solution:
+        lowest, r = prior._marginals[1]._support()[0], likelihood.box()[1][1]
+        require(lowest < r, "The prior must allow a location below the least lifetime r", lowest=lowest, r=r)
+        return super()._by_quadrature(likelihood, prior)
+
     def _averaged_kernel(self, belief: Any, j: Real) -> Any:
         return NextStatistic._of(belief=belief, n=self._values[0], j=j) if isinstance(belief, RateAndLocation) else None
-
-
-class _Statistic(JointMixture):
-    """The law of (s, r), which needs no integral over K where the frailty is gamma."""
-
-    def _log_density_anywhere(self, at: Coordinates) -> Real:
-        (_, _, model, parameters), (s, r) = self._values, at
-        inside = (s.x > 0) & np.isfinite(s.x + r.x)
-        data = np.where(inside, s.x, 1.0), np.where(inside, r.x, 0.0)
-        return np.where(inside, model._log_likelihood(data, *parameters), -np.inf)
-
-    def _marginal(self, index: int) -> Univariate:
-        _, frailty, model, (rate, location) = self._values
-        if not isinstance(frailty, Gamma):
-            return super()._marginal(index)
-        n, shape, scale = model._values[0], frailty._values[0], frailty._values[1] / rate.x
-        return shifted(lomax(shape, scale / n), location.x) if index else BetaPrime._of(a=n - 1, b=shape, scale=scale)
 
 
 class _Posterior(JointMixture):

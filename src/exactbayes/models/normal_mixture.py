@@ -10,7 +10,6 @@ import numpy as np
 
 from exactbayes.distributions.base import Distribution, Factor
 from exactbayes.distributions.batched import Bound
-from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.domains import POSITIVE, POSITIVE_COUNT, REAL
 from exactbayes.distributions.elementary import Normal
 from exactbayes.distributions.gamma_beta import Gamma
@@ -23,13 +22,13 @@ from exactbayes.distributions.scaled_gamma import log_scaled_gamma_term
 from exactbayes.distributions.spherical import Shrinkage, ShrunkJointMixture, SphericalNormal, shrunk, spherical
 from exactbayes.distributions.symmetric import LogisticVariance, normal_mixture
 from exactbayes.distributions.tilted import Tilted
-from exactbayes.distributions.transforms import shifted
+from exactbayes.distributions.transforms import Transformed, shifted
 from exactbayes.errors import DomainError
-from exactbayes.inference.likelihood import Likelihood
+from exactbayes.inference.likelihood import Likelihood, Pooled
 from exactbayes.inference.predictive import averaged
-from exactbayes.inference.solution import Solution, log_mass_gained
-from exactbayes.inference.type_two import TypeIIModel, Update, positive_mixing
-from exactbayes.numerics.arrays import Real, everywhere
+from exactbayes.inference.solution import Solution
+from exactbayes.inference.type_two import TypeIIModel, Update, VectorData, in_turn, positive_mixing
+from exactbayes.numerics.arrays import Real, anywhere, everywhere
 from exactbayes.numerics.axis import Landmark, Points
 
 # A table in the mean resolves two bumps while the distance between them is at most this many of their widths.
@@ -85,8 +84,13 @@ class NormalMixture(TypeIIModel):
         return normal_mixture(mean, variance) if dim == 1 else None
 
     def _given(self, *at: Points) -> Any:
+        if len(at) > 1:
+            return VectorData(self, at)
         law = self._closed_law(at[0].x)
         return super()._given(*at) if law is None else represented(law, self._component(*at), self._mixing())
+
+    def _closed_marginal(self, index: int, *at: Points) -> Any:
+        return normal_mixture(at[index].x, self._mixing())
 
     def _log_likelihood(self, data: Any, *at: Points) -> Real:
         variance, dim = self._values
@@ -108,7 +112,7 @@ class NormalMixture(TypeIIModel):
 
     def _update(self, data: Any, prior: Any) -> Update | None:
         x = _vector(data)
-        if all(isinstance(law, Improper) for law in getattr(prior, "_marginals", (prior,))):
+        if _is_flat(prior):
             return Update(Shrinkage(x, x, math.inf), Factor(_flat_marginal), self._mixing())
         if not isinstance(prior, Normal | SphericalNormal):
             return None
@@ -137,30 +141,46 @@ class NormalMixture(TypeIIModel):
         return everywhere((abs(x - target) < _MODEST * sd) & (sd < _MODEST * law._values[1]))
 
     def _closed_form(self, data: Any, prior: Any, method: str | None) -> Solution | None:
-        if method == "mellin" or not isinstance(prior, ShrunkJointMixture):
-            return super()._closed_form(data, prior, method)
-        # An earlier posterior is conjugate once its own K′ is known, so the theorem applies within each component.
-        given_k = Bound(_solved_given, self, data, prior.component)
-        marks = prior.mixing._landmarks() if isinstance(prior.mixing, Continuous) else ()
-        mixing = prior.mixing._tilted(Factor(Bound(_log_evidence_given, given_k), marks))
-        posterior = Mixture(Bound(_posterior_given, given_k), mixing)
-        return Solution("mixture", posterior, Bound(log_mass_gained, prior.mixing, mixing))
+        if method != "mellin" and isinstance(prior, ShrunkJointMixture):
+            return self._within_components(data, prior)
+        return super()._closed_form(data, prior, method)
+
+    def _solve(self, likelihood: Likelihood, prior: Any, method: str | None) -> Solution:
+        conjugate = method in (None, "mixture") and (isinstance(prior, SphericalNormal) or _is_flat(prior))
+        if conjugate and isinstance(likelihood, Pooled) and likelihood.joint and likelihood._values[0].count <= 2:
+            return in_turn(likelihood.singles(), prior)
+        return super()._solve(likelihood, prior, method)
+
+    def _by_quadrature(self, likelihood: Likelihood, prior: Any) -> Solution:
+        variance, dim = self._values
+        # A gamma variance of small shape puts a pole at each observation.
+        if dim > 3 or (dim == 3 and isinstance(variance, Gamma) and anywhere(variance._values[0] < 2)):
+            raise DomainError(
+                f"With dim={dim} this NormalMixture takes at most two observations, and SphericalNormal or Improper() "
+                "as the prior. Fit each coordinate on its own, with dim=1, if they need not share a variance."
+            )
+        return super()._by_quadrature(likelihood, prior)
 
     def _predictive(self, belief: Any, conjugacy: Any = None) -> Distribution:
         if isinstance(belief, SphericalNormal):
             return Mixture(Bound(_prior_with_noise, belief), self._mixing())
         if not isinstance(getattr(conjugacy, "component", None), Shrinkage):
-            return averaged(self, belief)
+            return super()._predictive(belief, conjugacy)
         component = Bound(_posterior_with_noise, conjugacy.component, belief.mixing)
         if self._suits_a_table(conjugacy.component):
             centred, shift = belief._values[2]._values
             if isinstance(centred, Tilted):
-                return represented(shifted(averaged(self, centred), shift._values[1]), component, self._mixing())
+                law = Transformed._of(law=averaged(self, centred), bijection=shift)
+                return represented(law, component, self._mixing())
         return Mixture(component, self._mixing())
 
 
 def _vector(value: Any) -> tuple[Real, ...]:
     return value if isinstance(value, tuple) else (value,)
+
+
+def _is_flat(prior: Any) -> bool:
+    return not prior.proper and all(isinstance(law, Improper) for law in getattr(prior, "_marginals", (prior,)))
 
 
 def _flat_marginal(k: Points) -> Real:
@@ -181,15 +201,3 @@ def _prior_with_noise(prior: SphericalNormal, j: Real) -> Any:
 def _posterior_with_noise(component: Shrinkage, mixing: Any, j: Real) -> Any:
     """The second form of (4.17)."""
     return shrunk(component._replace(j=j), mixing)
-
-
-def _solved_given(model: NormalMixture, data: Any, component: Shrinkage, k: Real) -> Any:
-    return model._closed_form(data, component(k), None)
-
-
-def _log_evidence_given(given_k: Bound, k: Points) -> Real:
-    return given_k(k.x).log_evidence()
-
-
-def _posterior_given(given_k: Bound, k: Real) -> Any:
-    return given_k(k).posterior
