@@ -7,12 +7,14 @@ import numpy as np
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.domains import POSITIVE, REAL, Domain
 from exactbayes.distributions.signed import NoncentralStudent, SampleCorrelation
+from exactbayes.models.noncentral import NoncentralF
 from exactbayes.models.r_squared import RSquared
 from exactbayes.models.statistic import Modified, Statistic
-from exactbayes.numerics.arrays import Real
+from exactbayes.numerics.arrays import Real, anywhere
 from exactbayes.numerics.axis import Landmark, Points
 
 CORRELATION = Domain(-1.0, 1.0, typical=(-0.8, 0.8))
+_LARGEST_F_DF = 1e9
 
 
 class NoncentralT(Statistic):
@@ -29,6 +31,13 @@ class NoncentralT(Statistic):
 
     def _landmarks(self, data: Real) -> Landmarks:
         return (Landmark(data, np.hypot(1.0, data / np.sqrt(2 * self._values[0]))),)
+
+    def _log_power(self, critical: Real, at: Points) -> Real:
+        """t² is an F, whose one tail costs less than either of these two."""
+        (df,) = self._values
+        if anywhere(df > _LARGEST_F_DF):
+            return super()._log_power(critical, at)
+        return NoncentralF._of(df1=1.0, df2=df)._log_power(critical * critical, Points(np.minimum(at.x * at.x, 1e300)))
 
     def _stretch(self, variance: Real) -> Real:
         return np.sqrt(1 + variance)
@@ -56,6 +65,9 @@ class SignedPerObservation(Modified):
 
     def _given(self, *at: Points) -> NoncentralStudent:
         return self._values[0]._given(self._noncentrality(*at))
+
+    def _log_power(self, critical: Real, at: Points) -> Real:
+        return self._values[0]._log_power(critical, self._noncentrality(at))
 
     def _landmarks(self, data: Real) -> Landmarks:
         model, n = self._values

@@ -89,6 +89,11 @@ class Quadrature:
         """The row of each panel, as a column, and its nodes."""
         return _nodes(self._panels, math.inf)
 
+    def masses(self) -> tuple[Indices, Floats, Floats]:
+        """`nodes`, and values there whose product with the rule's weights is the panel's share of its row."""
+        rows, nodes = self.nodes()
+        return rows, nodes, np.exp(self._logs - self.log_total()[rows]) * (0.5 * (nodes[:, -1:] - nodes[:, :1]))
+
     def total(self) -> Signed:
         total = self._totals[:, mesh.TOTAL]
         return self._totals[:, mesh.UNIT] + np.log(np.abs(total)), np.sign(total)
