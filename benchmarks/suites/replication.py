@@ -33,7 +33,9 @@ def typed(df1, df2, f, row):
 def forecast(originals, replications):
     result = eb.replicate(originals, observed=replications, direction="same")
     # Intervals are compared by their width, since one end may be near zero.
-    ends = [np.where(result.new_test == "F", np.sign(end) * np.abs(end) ** 0.5, end) for end in (result.lower, result.upper)]
+    ends = [
+        np.where(result.new_test == "F", np.sign(end) * np.abs(end) ** 0.5, end) for end in (result.lower, result.upper)
+    ]
     return result.p_significant, ends[1] - ends[0], result.observed_quantile
 
 
@@ -67,8 +69,16 @@ def grid_forecast(df1, df2, f, new_df2, new_f):
         values = special.nctdtr(new_df2, nc, root / np.sqrt(new_k))
         return weights @ np.where(np.isnan(values), root > nc, values)
 
-    bracket = -6 * np.sqrt(new_k) if df1 == 1 else 0, 2 * nc.max() * np.sqrt(new_k)
-    lower, upper = (optimize.brentq(lambda x, p=p: cdf(x) - p, *bracket, xtol=1e-8) for p in (0.025, 0.975))
+    def quantile(p):
+        """Secant steps on the probit of the CDF, which is nearly straight, from a normal approximation."""
+        centres = nc if df1 == 1 else np.sqrt((nc**2 + df1) / df1)
+        mean, z = weights @ centres, special.ndtri(p)
+        sd = np.sqrt(weights @ (centres - mean) ** 2 + 1 / df1 + mean**2 / (2 * new_df2))
+        start = (mean + z * sd if df1 == 1 else max(mean + z * sd, 0.25)) * np.sqrt(new_k)
+        return optimize.newton(lambda x: special.ndtri(cdf(x)) - z, start, x1=1.05 * start, tol=1e-6)
+
+    lower, upper = quantile(0.025), quantile(0.975)
+    lower = lower if df1 == 1 else abs(lower)
     return 1 - cdf(np.sqrt(special.fdtri(df1, new_df2, 1 - ALPHA))), upper - lower, cdf(np.sqrt(new_f))
 
 

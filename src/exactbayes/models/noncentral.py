@@ -9,6 +9,7 @@ from exactbayes.distributions.domains import BELOW_ONE, NON_NEGATIVE, POSITIVE
 from exactbayes.distributions.gamma_beta import Beta, BetaPrime, Gamma
 from exactbayes.distributions.mixture import Ladder
 from exactbayes.inference.conjugate import PoissonMixing
+from exactbayes.inference.counted import Counting
 from exactbayes.inference.type_one import TypeIModel
 from exactbayes.models.statistic import Modified, Statistic
 from exactbayes.numerics.arrays import Real
@@ -17,7 +18,7 @@ from exactbayes.numerics.axis import Landmark, Points
 DEGREES = POSITIVE._replace(typical=(1.0, 40.0))
 
 
-class Noncentral(TypeIModel, Statistic):
+class Noncentral(Statistic, TypeIModel):
     """The kernel's first shape is raised by a Poisson count with mean nc / 2."""
 
     parameter_domains = {"nc": NON_NEGATIVE}
@@ -53,8 +54,8 @@ class NoncentralChiSquare(Noncentral):
     def _kernel(self) -> Ladder:
         return Ladder(Gamma._of(shape=self._values[0] / 2, rate=0.5))
 
-    def _stretch(self, variance: Real) -> Real:
-        return 1 + variance / self._values[0]
+    def _counting(self) -> Counting:
+        return Counting(self._values[0] / 2, np.inf, 2.0, self._exposure())
 
 
 class NoncentralBeta(Noncentral):
@@ -82,8 +83,9 @@ class NoncentralF(Noncentral):
         df1, df2 = self._values
         return Ladder(BetaPrime._of(a=df1 / 2, b=df2 / 2, scale=df2 / df1))
 
-    def _stretch(self, variance: Real) -> Real:
-        return 1 + variance / self._values[0]
+    def _counting(self) -> Counting:
+        df1, df2 = self._values
+        return Counting(df1 / 2, df2 / 2, df2 / df1, self._exposure())
 
 
 class PerObservation(Modified, Noncentral):  # type: ignore[override]
@@ -103,6 +105,7 @@ class PerObservation(Modified, Noncentral):  # type: ignore[override]
         model, n = self._values
         return model._exposure() * n
 
-    def _stretch(self, variance: Real) -> Real:
+    def _counting(self) -> Counting | None:
         model, n = self._values
-        return model._stretch(n * variance)
+        counting = model._counting()
+        return counting and counting.per_observation(n)

@@ -7,6 +7,7 @@ import numpy as np
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.domains import POSITIVE, REAL, Domain
 from exactbayes.distributions.signed import NoncentralStudent, SampleCorrelation
+from exactbayes.inference.counted import Counting
 from exactbayes.models.noncentral import NoncentralF
 from exactbayes.models.r_squared import RSquared
 from exactbayes.models.statistic import Modified, Statistic
@@ -32,15 +33,23 @@ class NoncentralT(Statistic):
     def _landmarks(self, data: Real) -> Landmarks:
         return (Landmark(data, np.hypot(1.0, data / np.sqrt(2 * self._values[0]))),)
 
-    def _log_power(self, critical: Real, at: Points) -> Real:
-        """t² is an F, whose one tail costs less than either of these two."""
+    @property
+    def _squared(self) -> NoncentralF | None:
+        """The model of t², whose one compiled tail and quantile cost less than the two here."""
         (df,) = self._values
-        if anywhere(df > _LARGEST_F_DF):
-            return super()._log_power(critical, at)
-        return NoncentralF._of(df1=1.0, df2=df)._log_power(critical * critical, Points(np.minimum(at.x * at.x, 1e300)))
+        return None if anywhere(df > _LARGEST_F_DF) else NoncentralF._of(df1=1.0, df2=df)
 
-    def _stretch(self, variance: Real) -> Real:
-        return np.sqrt(1 + variance)
+    def _critical(self, alpha: Real) -> Real:
+        return np.sqrt(self._squared._critical(alpha)) if self._squared is not None else super()._critical(alpha)
+
+    def _log_power(self, critical: Real, at: Points) -> Real:
+        if self._squared is None:
+            return super()._log_power(critical, at)
+        return self._squared._log_power(critical * critical, Points(np.minimum(at.x * at.x, 1e300)))
+
+    def _counting(self) -> Counting:
+        df = np.where(self._values[0] < 1e18, self._values[0], np.inf)[()]
+        return Counting(0.5, df / 2, np.where(df < np.inf, df, 2.0)[()], 0.5, power=2)
 
     def per_observation(self, n: Real) -> SignedPerObservation:
         """This model with the parameter `effect`, where nc = √n × effect.
@@ -73,9 +82,9 @@ class SignedPerObservation(Modified):
         model, n = self._values
         return tuple(Landmark(centre / np.sqrt(n), width / np.sqrt(n)) for centre, width in model._landmarks(data))
 
-    def _stretch(self, variance: Real) -> Real:
+    def _counting(self) -> Counting:
         model, n = self._values
-        return model._stretch(n * variance)
+        return model._counting().per_observation(n)
 
 
 class Correlation(Statistic):

@@ -8,12 +8,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from exactbayes.distributions.base import Landmarks
+from exactbayes.distributions.base import Distribution, Landmarks
 from exactbayes.distributions.batched import _brief
+from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.domains import NON_NEGATIVE, PROBABILITY, Domain
 from exactbayes.distributions.significant import Significant
 from exactbayes.distributions.transforms import Affine, Transformed
 from exactbayes.errors import DomainError
+from exactbayes.inference.counted import CountedPredictive, Counting, slab_of
 from exactbayes.inference.model import Model
 from exactbayes.numerics.arrays import Real, as_result, quiet
 from exactbayes.numerics.axis import Landmark, Points
@@ -45,9 +47,14 @@ class Statistic(Model):
         above = law._log_tail_anywhere(Points(critical), True)
         return np.logaddexp(above, law._log_tail_anywhere(Points(-critical), False)) if self.signed else above
 
-    def _stretch(self, variance: Real) -> Real:
-        """The factor by which normal noise in the effect stretches both the statistic and its parameter."""
-        raise DomainError(f"Heterogeneity applies to t, z, F and χ² statistics; give {self!r} as one of them.")
+    def _counting(self) -> Counting | None:
+        """The statistic as a ratio of gamma variables with a Poisson count, if it is one."""
+        return None
+
+    def _predictive(self, belief: Any, conjugacy: Any = None) -> Distribution:
+        law = super()._predictive(belief, conjugacy)
+        is_counted = isinstance(slab_of(belief), Continuous) and self._counting() is not None
+        return CountedPredictive._of(**law._fields) if is_counted else law
 
     @quiet
     def critical_value(self, alpha: Real = 0.05) -> Real:
@@ -84,6 +91,9 @@ class Modified(Statistic):
     def _nominal(self) -> Any:
         return self._values[0]._nominal()
 
+    def _critical(self, alpha: Real) -> Real:
+        return self._values[0]._critical(alpha)
+
 
 class _SameParameter(Modified):
     @property
@@ -92,14 +102,22 @@ class _SameParameter(Modified):
 
 
 class Heterogeneous(_SameParameter):
-    """X / k follows `model` at the parameter over k, where k is the model's stretch."""
+    """X / k follows `model` at the parameter over k, where k is the stretch that the noise in the effect causes."""
 
     method = "heterogeneous"
     domains = {"sd": NON_NEGATIVE}
 
     def __init__(self, model: Statistic, sd: Real) -> None:
         sd = self.domains["sd"].check("heterogeneous", "sd", sd)
-        self._store({"model": model, "sd": sd, "_stretch": model._stretch(sd * sd)})
+        if (counting := model._counting()) is None:
+            raise DomainError(f"Heterogeneity applies to t, z, F and χ² statistics; give {model!r} as one of them.")
+        self._store({"model": model, "sd": sd, "_stretch": counting.inflation(sd) ** (1 / counting.power)})
+
+    def _counting(self) -> Counting:
+        model, sd, _ = self._values
+        counting = model._counting()
+        inflation = counting.inflation(sd)
+        return counting._replace(scale=counting.scale * inflation, exposure=counting.exposure / inflation)
 
     def heterogeneous(self, sd: Real) -> Statistic:
         model, own, _ = self._values

@@ -240,8 +240,9 @@ def _solve(groups: list[Group], work: Work, names: tuple[str, ...], status: Stat
 
 def _size(pairs: Pairs, assumed: Assumptions, target: float, group: Group, rows: Indices) -> dict[str, Real]:
     outlook = Outlook.of(pairs.originals(group, rows), assumed)
-    required = outlook.participants_for(target, pairs.old.at(rows), pairs.participants[rows])
-    return {"n_required": required, "ceiling": outlook.ceiling(group.signed)}
+    ceiling = outlook.ceiling(group.signed)
+    required = outlook.participants_for(target, pairs.old.at(rows), pairs.participants[rows], ceiling)
+    return {"n_required": required, "ceiling": ceiling}
 
 
 def _chance(name: str, pairs: Pairs, assumed: Assumptions, group: Group, rows: Indices) -> dict[str, Real]:

@@ -14,6 +14,7 @@ from exactbayes.numerics.roots import solve_increasing
 from exactbayes.workflows.replication.common_scale import SIGNED, Designs
 
 MOST_PARTICIPANTS = 1e9
+_STEP = 1e-4
 
 
 @dataclass(frozen=True)
@@ -130,22 +131,24 @@ class Outlook(NamedTuple):
         own_effect = eb.models.NoncentralT(np.inf).per_observation(tau**-2)._predictive(self.posterior)
         return self.chance_under(own_effect, np.float64(0.0))
 
-    def participants_for(self, target: float, old: Designs, participants: Floats) -> Floats:
+    def participants_for(self, target: float, old: Designs, participants: Floats, ceiling: Real) -> Floats:
         """The fewest with which the chance reaches `target`, or NaN if `MOST_PARTICIPANTS` fall short."""
         fewest = np.ceil((old.spent + 1) / old.n * participants - 1e-9)
-        at_fewest, at_most = self.chance(old.resized(np.stack([fewest, fewest + MOST_PARTICIPANTS]) / participants))
-        found = np.where(at_fewest >= target, fewest, np.nan)
-        (between,) = np.nonzero((at_fewest < target) & (at_most >= target))
+        found = np.where(self.chance(old.resized(fewest / participants)) >= target, fewest, np.nan)
+        (between,) = np.nonzero(np.isnan(found) & (target < ceiling))
+        if not between.size:
+            return found
+        # Finished rows are evaluated again, since taking fewer rows of the posterior would lose its table.
+        outlook = self if between.size == found.size else take(self, between)
+        old, participants, fewest = old.at(between), participants[between], fewest[between]
+        log_added = np.log(participants)
 
-        def shortfall(which: Indices, u: Floats) -> tuple[Floats, Floats]:
-            rows = between[which]
+        def shortfall(rows: Indices, u: Floats) -> tuple[Floats, Floats]:
             # In the logarithm of what is added to the fewest, with a second point for the slope.
-            sizes = fewest[rows] + np.exp(np.minimum(u, np.log(MOST_PARTICIPANTS)) + np.array([[0.0], [1e-4]]))
-            chance, next_chance = take(self, rows).chance(old.at(rows).resized(sizes / participants[rows]))
-            return chance - target, (next_chance - chance) / 1e-4
+            log_added[rows] = np.minimum(u, np.log(MOST_PARTICIPANTS))
+            sizes = fewest + np.exp(log_added + np.array([[0.0], [_STEP]]))
+            chance, next_chance = outlook.chance(old.resized(sizes / participants))[:, rows]
+            return chance - target, (next_chance - chance) / _STEP
 
-        if between.size:
-            found[between] = fewest[between] + np.ceil(
-                np.exp(solve_increasing(shortfall, np.log(participants[between])))
-            )
-        return found
+        found[between] = fewest + np.ceil(np.exp(solve_increasing(shortfall, log_added.copy())))
+        return np.where(found <= MOST_PARTICIPANTS, found, np.nan)
