@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import geometric_mean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,8 @@ class Case:
 
     Each side returns numbers whose last axis runs over the same problems. A slow peer may solve only the first
     `peer_size` of our `size` problems, and times are compared per problem. `rtol` is the peer's own accuracy; None
-    means that the two sides compute different things. Without `theirs`, the row only reports our time.
+    means that the two sides compute different things. Without `theirs`, the row only reports our time. The rows of a
+    `group` are judged together: the target is for their geometric mean.
     """
 
     work: str
@@ -30,6 +32,7 @@ class Case:
     size: int = 1
     peer_size: int | None = None
     threads: int = 1
+    group: str = ""
 
 
 class Result(NamedTuple):
@@ -76,3 +79,13 @@ def measure(case):
         return Result(case, best[0] / case.size, None, None)
     difference = None if case.rtol is None else disagreement(*answers)
     return Result(case, best[0] / case.size, best[1] / (case.peer_size or case.size), difference)
+
+
+def with_group_means(results):
+    """`results`, with the target of each group moved from its rows to one more row."""
+    rows = [each._replace(case=replace(each.case, target=None)) if each.case.group else each for each in results]
+    for group in dict.fromkeys(each.case.group for each in results if each.case.group):
+        cases, ours, theirs, differences = zip(*(each for each in results if each.case.group == group), strict=True)
+        case = replace(cases[0], work=f"{group}, geometric mean of {len(cases)}")
+        rows.append(Result(case, geometric_mean(ours), geometric_mean(theirs), max(differences)))
+    return rows

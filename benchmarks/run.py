@@ -11,7 +11,7 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ[variable] = "1"
 os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"
 
-from harness import measure  # noqa: E402
+from harness import measure, with_group_means  # noqa: E402
 
 SUITES = sorted(path.stem for path in (Path(__file__).parent / "suites").glob("[a-z]*.py"))
 
@@ -48,6 +48,7 @@ def main():
             if options.k in case.work:
                 results.append(measure(case))
                 print(row(results[-1]), file=sys.stderr, flush=True)
+        results = with_group_means(results)
         results.sort(key=lambda result: (result.ratio is None, result.ratio or -result.ours))
         print(f"## {suite.__doc__.splitlines()[0].rstrip('.')}\n")
         print("| Work | Ours | Peer | Its time | Ratio | Target | Difference |\n|---|--:|---|--:|--:|--:|--:|")

@@ -26,8 +26,8 @@ FUNCTIONS = {
     "Weibull evidence": (1, 1, [(-9, 1)], [(1, HALF)]),
     "half-Cauchy evidence": (1, 2, [(-9, 1), (0.5, HALF)], [(0.5, HALF)]),
 }
-Z = np.geomspace(0.1, 10, 10**4)
 PEER_Z = [0.13, 0.7, 3.1, 8.0]
+Z = np.append(PEER_Z, np.random.default_rng(0).permutation(np.geomspace(0.1, 10, 10**4 - len(PEER_Z))))
 
 # Each prior with the logarithm of its kernel, for a float and for an array.
 PRIORS = {
@@ -41,14 +41,19 @@ def mpmath_foxh(m, n, a, b, points):
     return [float(mpmath.re(mpmath.foxh([a[:n], a[n:]], [b[:m], b[m:]], z))) for z in points]
 
 
+def one_by_one(function):
+    return [function(z) for z in PEER_Z]
+
+
 def foxh_cases():
     for name, (m, n, a, b) in FUNCTIONS.items():
         ours = partial(eb.special.foxh, m, n, *([(value, float(scale)) for value, scale in row] for row in (a, b)))
         theirs = partial(mpmath_foxh, m, n, a, b, PEER_Z)
-        one_by_one = partial(lambda function: [function(z) for z in PEER_Z], ours)
-        yield Case(f"one H value, {name}", one_by_one, "`mpmath.foxh`", theirs, 10, size=len(PEER_Z))
-        many = partial(ours, np.append(PEER_Z, Z[len(PEER_Z) :]))
-        yield Case(f"1e4 H values, {name}", many, "`mpmath.foxh`", theirs, 1000, size=len(Z), peer_size=len(PEER_Z))
+        for group, work, target, size in (
+            ("one H value", partial(one_by_one, ours), 10, len(PEER_Z)),
+            ("1e4 values of one H", partial(ours, Z), 1000, len(Z)),
+        ):
+            yield Case(f"{group}, {name}", work, "`mpmath.foxh`", theirs, target, 1e-9, size, len(PEER_Z), group=group)
 
 
 def five_numbers(fit):
@@ -117,6 +122,6 @@ def cases():
             partial(grid_summary, log_priors, n[:1024], sum_log[:1024]),
         )
         yield Case(f"the same for 1e4 groups, {name} prior", ours, "2,001-point grid", theirs, 5, 1e-4, len(n), 1024)
-    for name, prior in {name: row[0] for name, row in PRIORS.items()}.items() | {("stable", eb.PositiveStable(0.7, 1))}:
+    for name, prior in [*((name, row[0]) for name, row in PRIORS.items()), ("stable", eb.PositiveStable(0.7, 1))]:
         large, small = (partial(from_statistics, prior, count, count / 1.7) for count in (1e6, 10))
         yield Case(f"n = 1e6 from statistics, {name} prior", large, "ourselves at n = 10", small, 0.5, None)
