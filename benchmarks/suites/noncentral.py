@@ -18,8 +18,9 @@ SHAPE = 1.7
 def simulate(test, nc, size, seed=0):
     """Degrees of freedom and statistics, with noncentralities within half of `nc`."""
     rng = np.random.default_rng(seed)
-    df1, df2, nc = rng.uniform(1, 10, size), rng.uniform(20, 500, size), nc * rng.uniform(0.5, 1.5, size)
+    df1, df2, nc = rng.integers(1, 11, size) * 1.0, rng.integers(20, 500, size) * 1.0, nc * rng.uniform(0.5, 1.5, size)
     if test == "χ²":
+        df1 += rng.random(size)  # Ten whole df would be ten shared designs, which we interpolate.
         return (df1,), rng.noncentral_chisquare(df1, nc)
     return (df1, df2), rng.noncentral_f(df1, df2, nc)
 
