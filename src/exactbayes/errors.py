@@ -25,7 +25,8 @@ def require(holds: Any, message: str, error: type[Exception] = DomainError, /, *
 
     `require(c > 0, "KummerII needs c > 0", c=c)` gives "KummerII needs c > 0, got c=-0.5 at index 3."
     """
-    if holds is True or (holds is not False and (holds.all() if holds.ndim else holds)):
+    # Searching the bytes for a False is several times quicker than `all` on a short array.
+    if holds is True or (holds is not False and (b"\0" not in holds.tobytes() if holds.ndim else holds)):
         return
     import numpy as np  # Deferred, so that the exceptions cost nothing to import.
 

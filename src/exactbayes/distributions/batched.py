@@ -42,22 +42,25 @@ class Batched:
     _values: tuple[Any, ...]
 
     def __init__(self, **fields: Any) -> None:
+        owner = type(self).__name__
         for name, domain in self.domains.items():
-            fields[name] = domain.check(type(self).__name__, name, fields[name])
-        self._store(fields)
-        self.batch_shape  # noqa: B018 (This checks that the fields broadcast.)
+            fields[name] = domain.check(owner, name, fields[name])
+        values = tuple(fields.values())
+        self.__dict__.update(_fields=fields, _values=values, batch_shape=batch_shape_of(values))
 
     @classmethod
     def _of(cls, **fields: Any) -> Self:
         """An instance from all of its fields, in order, taken on trust."""
         instance = object.__new__(cls)
-        instance.__dict__.update(_fields=fields, _values=tuple(fields.values()))
+        instance._store(fields)
         return instance
 
     def _store(self, fields: dict[str, Any]) -> None:
         attributes = self.__dict__
-        attributes["_fields"], attributes["_values"] = fields, tuple(fields.values())
-        attributes.pop("batch_shape", None)
+        if attributes:
+            attributes.pop("batch_shape", None)
+        attributes["_fields"] = fields
+        attributes["_values"] = tuple(fields.values())
 
     @cached_property
     def batch_shape(self) -> Shape:

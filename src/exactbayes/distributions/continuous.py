@@ -145,7 +145,7 @@ class Continuous(Univariate):
         """`work(table, *arguments)` for each row of the batch. A short batch keeps its table for the next call."""
         if math.prod(self.batch_shape) <= CHUNK and batch_shape_of((self, arguments)) == self.batch_shape:
             results = work(self._table, *flat(arguments, self.batch_shape))
-            return tuple(result.reshape(self.batch_shape)[()] for result in results)
+            return tuple([result.reshape(self.batch_shape) if self.batch_shape else result[0] for result in results])
         return in_chunks(lambda size, law, *rest: work(Table(size, law), *rest), self, *arguments)
 
     def _moments_of(self, function: Callable[[Points], Real]) -> tuple[Real, Real]:
@@ -205,9 +205,9 @@ class Tabulated(Continuous):
     def _look_up(self, query: Callable[..., Floats], where: Real | Points, upper: Any) -> Real:
         """Answer any number of queries per row, with one table for each chunk of rows."""
         shape, size = batch_shape_of((self, where, upper)), math.prod(self.batch_shape)
-        rows, upper = np.empty(shape, np.intp), flatten(upper, shape)
-        rows[...] = row_numbers(self.batch_shape)
-        rows = rows.reshape(-1)
+        rows, upper = np.zeros(math.prod(shape), np.intp), flatten(upper, shape)
+        if size > 1:
+            rows.reshape(shape)[...] = row_numbers(self.batch_shape)
         where = where.map(lambda part: flatten(part, shape)) if isinstance(where, Points) else flatten(where, shape)
         if size <= CHUNK:
             return query(self._table, rows, where, upper).reshape(shape)[()]

@@ -233,7 +233,8 @@ class BetaPrime(RungLaw):
         a, b, scale = self._values
         raised = a + mean
         centre = scale * raised / b
-        return Landmark(centre, centre * np.minimum(np.sqrt((1 + variance / raised) / raised + 1 / b), 1.5))
+        spread = ((1 + variance / raised) / raised + 1 / b) ** 0.5
+        return Landmark(centre, centre * choose(spread < 1.5, spread, 1.5))
 
     def _moment(self, order: Real) -> Real:
         a, b, scale = self._values

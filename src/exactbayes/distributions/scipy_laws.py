@@ -66,11 +66,13 @@ class ForeignDiscrete(_Foreign, Discrete):
         return self._call("logpmf", at.x)
 
 
-@quiet
 def as_law(source: Any, role: str) -> Distribution:
     """`source` itself, or the law of a SciPy distribution, classic or new."""
-    if isinstance(source, Distribution):
-        return source
+    return source if isinstance(source, Distribution) else _from_scipy(source, role)
+
+
+@quiet
+def _from_scipy(source: Any, role: str) -> Distribution:
     if not hasattr(source, "support") or isinstance(source, type):
         raise DomainError(f"The {role} must be a law such as Gamma(2, 1), or one from SciPy, got {source!r:.60}.")
     if getattr(source, "numargs", 0):

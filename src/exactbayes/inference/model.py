@@ -34,6 +34,7 @@ from exactbayes.inference.predictive import averaged
 from exactbayes.inference.solution import Solution, beside_spike, by_quadrature
 from exactbayes.numerics.arrays import Real, everywhere, quiet
 from exactbayes.numerics.axis import Points
+from exactbayes.numerics.caching import cached_property
 
 METHODS = ("mixture", "mellin", "quadrature")
 
@@ -134,7 +135,7 @@ class Model(Batched):
     def parameter_names(self) -> tuple[str, ...]:
         return tuple(self.parameter_domains)
 
-    @property
+    @cached_property
     def coordinate_names(self) -> tuple[str, ...]:
         """The numbers that a prior is a law of: the parameters, or the coordinates of a vector parameter."""
         names, length = self.parameter_names, self._parameter_length

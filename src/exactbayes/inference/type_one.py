@@ -13,6 +13,7 @@ import numpy as np
 from exactbayes.distributions.base import Distribution
 from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.counts import GeneralizedHypergeometric
+from exactbayes.distributions.gamma_beta import RungLaw
 from exactbayes.distributions.mixture import Ladder, Mixture, ladder_log_density
 from exactbayes.inference.conjugate import RULES, PoissonMixing
 from exactbayes.inference.model import Model
@@ -20,6 +21,7 @@ from exactbayes.inference.predictive import averaged
 from exactbayes.inference.solution import Solution
 from exactbayes.numerics.arrays import Real
 from exactbayes.numerics.axis import Points
+from exactbayes.numerics.caching import cached_property
 from exactbayes.special import rungs
 
 
@@ -32,15 +34,19 @@ class TypeIModel(Model):
     def _mixing(self) -> Callable[[Points], Any]:
         raise NotImplementedError
 
+    @cached_property
+    def _first_rung(self) -> RungLaw:
+        return self._kernel().law
+
     def _given(self, *at: Points) -> Any:
         return Mixture(self._kernel(), self._mixing()(*at))
 
     def _log_likelihood(self, data: Real, *at: Points) -> Real:
-        law = self._kernel().law
+        law = self._first_rung
         return ladder_log_density(law, self._mixing()(*at), law._rungs(Points(data)), rungs.relative_log_densities)
 
     def _log_constant(self, data: Real) -> Real:
-        law, at = self._kernel().law, Points(data)
+        law, at = self._first_rung, Points(data)
         return np.where(rungs.is_past_first(law._rungs(at)), law._log_jacobian(at), law._log_density_anywhere(at))
 
     def _closed_form(self, data: Real, prior: Any, method: str | None) -> Solution | None:
@@ -48,12 +54,12 @@ class TypeIModel(Model):
         if method == "mellin" and isinstance(mixing, PoissonMixing):
             from exactbayes.inference.mellin import poisson_mixture
 
-            observed = self._kernel().law._rungs(Points(data))
+            observed = self._first_rung._rungs(Points(data))
             return poisson_mixture(prior, mixing._values[0], observed, self._likelihood(data, False).factor())
         rule = RULES.get((type(mixing), type(prior)))
         if rule is None or method == "mellin":
             return None
-        conjugacy, law = rule(mixing, prior), self._kernel().law
+        conjugacy, law = rule(mixing, prior), self._first_rung
         observed = law._rungs(Points(data))
         # Equations (3.7), (3.10) and (3.14).
         series = conjugacy.marginal.times(rungs.density_series(observed, law._is_gamma))

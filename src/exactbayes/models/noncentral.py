@@ -12,7 +12,7 @@ from exactbayes.inference.conjugate import PoissonMixing
 from exactbayes.inference.counted import Counting
 from exactbayes.inference.type_one import TypeIModel
 from exactbayes.models.statistic import Modified, Statistic
-from exactbayes.numerics.arrays import Real
+from exactbayes.numerics.arrays import Real, choose
 from exactbayes.numerics.axis import Landmark, Points
 
 DEGREES = POSITIVE._replace(typical=(1.0, 40.0))
@@ -31,10 +31,10 @@ class Noncentral(Statistic, TypeIModel):
         return PoissonMixing(self._exposure())
 
     def _landmarks(self, data: Real) -> Landmarks:
-        shape, other, y, rest = self._kernel().law._rungs(Points(data))
+        shape, other, y, rest = self._first_rung._rungs(Points(data))
         # The total shape that fits the data best, and the variance of its estimate.
         fitted = y if isinstance(other, float) and other == np.inf else other * y / rest
-        count, exposure = np.maximum(fitted - shape, 0.0), self._exposure()
+        count, exposure = choose(fitted > shape, fitted - shape, 0.0), self._exposure()
         width = np.sqrt(count + 1 + fitted * (1 + fitted / other))
         return (Landmark((count + 0.5) / exposure, width / exposure),)
 

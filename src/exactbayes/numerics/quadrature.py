@@ -40,6 +40,8 @@ def plan(
     entries = [*axis, _FAR_REACH if far else _NEAR_REACH, start, stop]
     for landmark in landmarks:
         entries += landmark
+    if size == 1 and not any(isinstance(entry, np.ndarray) for entry in entries):
+        return np.array(entries, np.float64)[:, None]
     table = np.empty((len(entries), size))
     for index, entry in enumerate(entries):
         table[index] = entry
@@ -52,6 +54,7 @@ class Quadrature:
     def __init__(self, integrand: Integrand, plan: Floats, panels: Floats, values: Signed | None = None) -> None:
         self._integrand, self._plan = integrand, plan
         self._totals = np.zeros((plan.shape[1], mesh.TOTALS))
+        self._all_nodes: tuple[Indices, Floats] | None = None
         self._refine(panels, values)
 
     @staticmethod
@@ -82,12 +85,13 @@ class Quadrature:
 
     def _evaluate(self, panels: Floats) -> Signed:
         rows, nodes = _nodes(panels, 0.0)
+        self._all_nodes = (rows, nodes) if len(rows) == len(panels) else None
         logs, signs = self._integrand(rows, nodes)
         return _filled(logs, nodes.shape), signs
 
     def nodes(self) -> tuple[Indices, Floats]:
         """The row of each panel, as a column, and its nodes."""
-        return _nodes(self._panels, math.inf)
+        return self._all_nodes or _nodes(self._panels, math.inf)
 
     def masses(self) -> tuple[Indices, Floats, Floats]:
         """`nodes`, and values there whose product with the rule's weights is the panel's share of its row."""
