@@ -31,6 +31,8 @@ def command(
     \b
     exactbayes fit "RSquared(n=27, predictors=2)" 0.25 --prior "Beta(3, 5)"
     exactbayes fit "NoncentralF(2, 92).per_observation(95)" 4.36 2.1 --pool --prior "Gamma(2, 20)"
+    exactbayes fit "BivariateGamma(20, 20)" 25 14 --prior "McKay(2, 1, 1)"
+    exactbayes fit "TypeII(lambda k, rate: Gamma(2 + k, rate), Poisson(3))" 4.2 --prior "Gamma(2, 1)"
     """
     from exactbayes.workflows.fit import fit_model
 

@@ -1,7 +1,7 @@
 """Models and priors from text, such as "Gamma(2, 1) * HalfCauchy(1) ** 0.5".
 
 The text is parsed with `ast` and interpreted here. It can reach the catalogue, arithmetic and the methods named below,
-and nothing else.
+and nothing else. A `lambda` can be handed to a model or a mixture, but the text itself cannot call one.
 """
 
 import ast
@@ -10,8 +10,11 @@ import inspect
 import math
 import operator
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from exactbayes.errors import DomainError
 from exactbayes.inputs import catalogue
@@ -24,7 +27,7 @@ MAX_DEPTH = 40
 
 _METHODS = ("truncate", "per_observation", "selected", "heterogeneous")
 _CONSTANTS = {"inf": math.inf, "pi": math.pi}
-_FUNCTIONS = {"sqrt": math.sqrt, "log": math.log, "exp": math.exp}
+_FUNCTIONS = ("sqrt", "log", "exp")
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -76,27 +79,35 @@ def _parse(text: str, kind: Kind) -> Any:
             tree = ast.parse(text.translate(_SPELLINGS).strip(), mode="eval")
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise DomainError(f"Cannot read {text!r:.80}: {getattr(error, 'msg', 'it is nested too deeply')}.") from None
+    return _value(text, tree.body, kind, depth=0, variables={})
+
+
+def _value(text: str, node: ast.expr, kind: Kind, depth: int, variables: Mapping[str, Any]) -> Any:
     try:
-        return _evaluate(tree.body, kind, depth=0)
+        return _evaluate(node, kind, depth, variables)
     except DomainError:
         raise
     except (TypeError, ValueError, AttributeError, OverflowError, ZeroDivisionError) as error:
         raise DomainError(f"Cannot evaluate {text!r:.80}: {error}.") from None
 
 
-def _evaluate(node: ast.expr | None, kind: Kind, depth: int) -> Any:
+def _evaluate(node: ast.expr | None, kind: Kind, depth: int, variables: Mapping[str, Any]) -> Any:
     """`kind` says whether a name here is a model or a law: `Pareto` and `Poisson` are both."""
     if depth > MAX_DEPTH:
         raise DomainError(f"An expression may be nested {MAX_DEPTH} deep, and this one goes deeper.")
 
     def inner(child: ast.expr | None, kind: Kind = "law") -> Any:
-        return _evaluate(child, kind, depth + 1)
+        return _evaluate(child, kind, depth + 1, variables)
 
     match node:
         case ast.Constant(value=bool() | None as constant):
             return constant
         case ast.Constant(value=int() | float() as number):
             return number
+        case ast.Name(id=name) if name in variables:
+            return variables[name]
+        case ast.Lambda() if not variables:
+            return _Function(node, depth + 1)
         case ast.Name(id=name) if name in _CONSTANTS:
             return _CONSTANTS[name]
         case ast.Name(id=name):
@@ -113,6 +124,28 @@ def _evaluate(node: ast.expr | None, kind: Kind, depth: int) -> Any:
             name, target = _callee(function, kind, inner)
             return _call(name, target, map(inner, arguments), {str(each.arg): inner(each.value) for each in keywords})
     raise DomainError(f"{ast.unparse(node) if node else '**'!r:.80} is not allowed in a model or prior.")
+
+
+class _Function:
+    """A `lambda` with plain arguments, such as the kernel of `TypeII`."""
+
+    def __init__(self, node: ast.Lambda, depth: int) -> None:
+        self._body, self._depth, self._names = node.body, depth, [each.arg for each in node.args.args]
+        self.__name__ = ast.unparse(node)
+        if not self._names or ast.unparse(node.args) != ", ".join(self._names):
+            raise DomainError(f"{self.__name__!r:.80} must have plain arguments, as in 'lambda k: Gamma(2 + k, 1)'.")
+        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        self.__signature__ = inspect.Signature([inspect.Parameter(name, kind) for name in self._names])
+
+    def __call__(self, *values: Any) -> Any:
+        if len(values) != len(self._names):
+            raise DomainError(f"{self.__name__!r:.80} must have {len(values)} argument(s) here.")
+        return _value(self.__name__, self._body, "law", self._depth, dict(zip(self._names, values, strict=True)))
+
+
+def _elementary(name: str, x: Any) -> Any:
+    """`math` refuses a number outside its domain, and NumPy takes the arrays that a `lambda` is given."""
+    return getattr(math if type(x) in (int, float) else np, name)(x)
 
 
 def _label(key: ast.expr | None) -> str | None:
@@ -136,7 +169,7 @@ def _apply(op: ast.AST, *operands: Any) -> Any:
 def _callee(node: ast.expr, kind: Kind, inner: Callable[[ast.expr, Kind], Any]) -> tuple[str, Any]:
     match node:
         case ast.Name(id=name):
-            return name, _FUNCTIONS.get(name) or _family(name, kind)
+            return name, partial(_elementary, name) if name in _FUNCTIONS else _family(name, kind)
         case ast.Attribute(value=ast.Name(id=name), attr=method):
             family = _family(name, kind)
             if method.startswith("_") or not isinstance(inspect.getattr_static(family, method, None), classmethod):

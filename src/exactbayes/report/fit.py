@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from exactbayes.errors import DomainError
 from exactbayes.inputs.status import OK
 from exactbayes.report.page import PLOTTED_ROWS, Page, Plot
 from exactbayes.report.text import number, percent
@@ -14,6 +16,9 @@ from exactbayes.workflows.fit import Posteriors, marginals
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+MOST_COORDINATES = 4
+"""Of a long vector, only the first few get a panel."""
 
 
 def page(result: Posteriors) -> Page:
@@ -25,6 +30,8 @@ def page(result: Posteriors) -> Page:
         answer.append(f"The log evidence is {columns['log_evidence'][0]:.6g}.")
         return Page(title=result.title, answer=answer, table=columns, plots=fit_plots(result.fit, result.level))
     level = percent(result.level)
+    # With several parameters, every summary would make the table too wide to read. Data files keep them all.
+    columns = {name: values for name, values in columns.items() if not name.endswith(("_mean", "_sd"))}
     return Page(
         title=result.title,
         answer=[f"Each observation is a problem of its own. Lower and upper bound the {level} credible interval."],
@@ -37,12 +44,17 @@ def page(result: Posteriors) -> Page:
 
 
 def fit_plots(fit: Any, level: float = 0.95) -> list[Plot]:
-    """Prior and posterior of each parameter, then the predictive."""
-    updates = [
-        Plot(f"Prior and posterior of {name}.", partial(_draw_update, fit, name, position, level))
-        for position, name in enumerate(marginals(fit))
+    """Prior and posterior of each parameter, a pair's joint posterior, then the predictive of each coordinate."""
+    laws = list(marginals(fit).items())[:MOST_COORDINATES]
+    plots = [
+        Plot(f"Prior and posterior of {name}.", partial(_draw_update, fit, name, law, level)) for name, law in laws
     ]
-    return [*updates, Plot("Predictive law of a new observation.", partial(_draw_predictive, fit))]
+    if fit.posterior.event_shape == (2,):
+        plots.append(Plot("Exact draws from the joint posterior.", partial(_draw_pair, fit.posterior)))
+    predictive = cache(fit.predictive)
+    for name in fit.model.data_names[:MOST_COORDINATES] or ("observation",):
+        plots.append(Plot(f"Predictive law of a new {name}.", partial(_draw_predictive, predictive, name)))
+    return plots
 
 
 def _in_words(result: Posteriors, row: int) -> str:
@@ -54,21 +66,33 @@ def _in_words(result: Posteriors, row: int) -> str:
     )
 
 
-def _draw_update(fit: Any, name: str, position: int, level: float, ax: Axes) -> None:
+def _prior_of(prior: Any, name: str) -> Any:
+    """None where there is no curve to draw."""
+    try:
+        law = prior.marginal(name) if prior.event_shape and (prior.proper or name in prior.names) else prior
+    except DomainError:  # A quantity may be measured from the data.
+        return None
+    return law if law.proper else None
+
+
+def _draw_update(fit: Any, name: str, posterior: Any, level: float, ax: Axes) -> None:
     from exactbayes.report.plots import draw_update
 
-    prior = fit.prior.get(name) if isinstance(fit.prior, dict) else fit.prior
-    if prior is not None and prior.proper and prior.event_shape:
-        prior = prior.marginal(position)
-    draw_update(ax, prior if prior is not None and prior.proper else None, marginals(fit)[name], name, level)
+    draw_update(ax, _prior_of(fit.prior, name), posterior, name, level)
 
 
-def _draw_predictive(fit: Any, ax: Axes) -> None:
+def _draw_pair(law: Any, ax: Axes) -> None:
+    from exactbayes.report.plots import draw_pair
+
+    draw_pair(ax, law)
+
+
+def _draw_predictive(predictive: Callable[[], Any], name: str, ax: Axes) -> None:
     from exactbayes.report.plots import ORANGE, draw_laws
 
-    law = fit.predictive()
-    draw_laws(ax, {"predictive": law.marginal(0) if law.event_shape else law}, color=ORANGE)
-    ax.set_xlabel("first coordinate of a new observation" if law.event_shape else "new observation")
+    law = predictive()
+    draw_laws(ax, {"predictive": law.marginal(name) if law.event_shape else law}, color=ORANGE)
+    ax.set_xlabel(f"new {name}")
 
 
 def _draw_rows(result: Posteriors, prefix: str, ax: Axes) -> None:

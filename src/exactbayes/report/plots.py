@@ -12,13 +12,13 @@ from matplotlib.figure import Figure
 
 from exactbayes.errors import DomainError
 from exactbayes.numerics.arrays import Floats
-from exactbayes.report.fit import fit_plots
+from exactbayes.report.fit import MOST_COORDINATES, fit_plots
 from exactbayes.report.page import Plot
 from exactbayes.report.text import percent
 
 BLUE, GREY, ORANGE = "#1f6fb2", "#7a8591", "#d9730d"
 PANEL = (7.0, 4.0)
-_POINTS = 400
+_POINTS, _DRAWS = 400, 2000
 _MAX_CURVES = 12
 
 
@@ -42,12 +42,17 @@ def axes_for(ax: Axes | None) -> Axes:
 
 
 def plot_law(law: Any, ax: Any = None) -> Any:
-    """The density or mass of `law`. A batch gives a curve per member, and a joint law a panel per marginal."""
+    """The density or mass of `law`. A batch gives a curve per member.
+
+    A joint law gives a panel per marginal, and a pair then a panel of draws. `ax` takes as many as it has axes.
+    """
     if law.event_shape:
-        names = list(law.names or range(law.event_shape[0]))
-        axes = _panels(ax, len(names))
+        names = law.names[:MOST_COORDINATES]
+        axes = _panels(ax, len(names) + (len(names) == 2 and not law.batch_shape))
         for name, each in zip(names, axes, strict=False):
-            plot_law(law.marginal(name), each).set_xlabel(str(name))
+            plot_law(law.marginal(name), each).set_xlabel(name)
+        if len(axes) > len(names) == 2 and not law.batch_shape:
+            draw_pair(axes_for(axes[2]), law)
         return _as_given(axes)
     if not law.proper:
         raise DomainError("An improper prior has no density to plot. Plot the posterior instead.")
@@ -86,6 +91,15 @@ def draw_update(ax: Axes, prior: Any, posterior: Any, name: str, level: float) -
         _curve(ax, prior, x, label="prior", color=GREY, linestyle="--")
     _finish(ax, [heights], posterior.discrete)
     ax.set_xlabel(name)
+
+
+def draw_pair(ax: Axes, law: Any) -> None:
+    """Draws show how two coordinates depend on each other, where a grid of densities might take an integral each."""
+    draws = law.sample(_DRAWS, rng=0)
+    ax.plot(*draws.T, "o", color=BLUE, alpha=0.25, markersize=2.5, markeredgewidth=0, rasterized=True)
+    xlim, ylim = (_grid([law.marginal(name)])[[0, -1]] for name in law.names)
+    margin = np.array([-0.5, 0.5]) * law.discrete
+    ax.set(xlabel=law.names[0], ylabel=law.names[1], xlim=xlim + margin, ylim=ylim + margin)
 
 
 def draw_intervals(ax: Axes, labels: Sequence[str], lower: Floats, middle: Floats, upper: Floats) -> None:
@@ -153,8 +167,9 @@ def _finish(ax: Axes, heights: Sequence[Floats], discrete: bool) -> None:
 def _new_axes(count: int) -> list[Axes]:
     import matplotlib.pyplot as plt
 
-    size = PANEL if count == 1 else (4.5 * count, 3.5)
-    return list(plt.subplots(1, count, figsize=size, layout="constrained", squeeze=False)[1][0])
+    rows, columns = math.ceil(count / 3), min(count, 3)
+    figure = plt.figure(figsize=PANEL if count == 1 else (4.5 * columns, 3.5 * rows), layout="constrained")
+    return [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
 def _panels(ax: Any, count: int) -> list[Axes]:

@@ -59,10 +59,12 @@ def fit_model(
         require(x.size > 0, "The list of data is empty")
     else:
         require(len(data) == 1, "Give one file, or typed numbers, as the data")
-        x, status = _read_columns(table, columns)
-        if not (is_sample or pool or has_flags):
+        x, status = _read_columns(table, _data_columns(model, table, columns))
+        is_raw = x.ndim == 1 and bool(model.data_names)
+        if not (is_sample or is_raw or pool or has_flags):
             return Posteriors(columns=_fit_rows(model, prior, x, status, level), table=table, fit=None, **common)
         _require_all(status)
+        x = _reduced(model, x) if is_raw else x
         if has_flags:
             require(is_sample, "Only a model of a sample, such as Exponential(), takes censored values")
             options["censored"] = read_censored(table, censored_column, event_column)
@@ -72,20 +74,34 @@ def fit_model(
 
 
 def marginals(fit: Any) -> dict[str, Any]:
-    """The posterior of each parameter, or of each coordinate of a vector, by name."""
-    law, names = fit.posterior, fit.model.parameter_names
+    """The posterior of each parameter, coordinate of a vector and derived quantity, by name."""
+    law = fit.posterior
     if not law.event_shape:
-        return {names[0]: law}
-    size = law.event_shape[0]
-    labels = names if len(names) == size else [f"{names[0]}[{position}]" for position in range(size)]
-    return {label: law.marginal(position) for position, label in enumerate(labels)}
+        return {fit.model.parameter_names[0]: law}
+    return {name: law.marginal(name) for name in law.names + law.derived_names}
+
+
+def _data_columns(model: Any, table: Table, names: Sequence[str]) -> Sequence[str]:
+    """The columns that hold one observation, or else the one column of a sample that the model can reduce."""
+    present, wanted = table.frame.columns, model.data_names
+    size = max(len(wanted), 1)
+    if not names and wanted and set(wanted) <= set(present):
+        return wanted
+    if len(names or present) == size or (len(names or present) == 1 and hasattr(model, "statistic")):
+        return names or present
+    each = f", once for each of {', '.join(wanted)}" if wanted else ", once" if names else ""
+    raise DomainError(f"Name the data with --column{each}. The columns are {', '.join(present[:30])}.")
+
+
+def _reduced(model: Any, sample: Floats) -> Floats:
+    n = model.parameters["n"]
+    require(np.equal(n, len(sample)), f"The model's n must be the length of the column, {len(sample)}", n=n)
+    return model.statistic(sample)
 
 
 def _read_columns(table: Table, names: Sequence[str]) -> tuple[Floats, Status]:
-    if not names and len(table.frame.columns) > 1:
-        raise DomainError(f"Name the data with --column. The columns are {', '.join(table.frame.columns[:30])}.")
     status, columns = Status(len(table)), []
-    for name in names or table.frame.columns:
+    for name in names:
         values, reasons = table.numbers(name)
         status.adopt(reasons)
         columns.append(values)
