@@ -51,6 +51,12 @@ def log_rising(x: float, step: float) -> float:
         while x < _STIRLING_FROM:
             shifted += math.log1p(step / x)
             x += 1
+    if abs(step) < 1e-5:
+        # The two Stirling errors would cancel, so take the step times the digamma function at its middle.
+        middle = x + 0.5 * step
+        s = 1 / (middle * middle)
+        series = s * (1 / 12 - s * (1 / 120 - s * (1 / 252 - s * (1 / 240 - s * (1 / 132 - s * 691 / 32760)))))
+        return step * (math.log(middle) - 0.5 / middle - series) - shifted
     return gamma_excess(x, x + step, step) + step * math.log(x) - shifted
 
 

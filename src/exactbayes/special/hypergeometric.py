@@ -12,11 +12,24 @@ from exactbayes.errors import ConvergenceError, DomainError, require
 from exactbayes.numerics.arrays import Floats, Real, anywhere, as_real, as_result, common_shape, flatten, quiet
 from exactbayes.numerics.quadrature import Signed
 from exactbayes.special import negative
+from exactbayes.special.connection import NEAR_SINGULARITY, by_connection
+from exactbayes.special.decimal_series import by_decimals
 from exactbayes.special.negative import NEAR_ZERO
 from exactbayes.special.series import Series
 from exactbayes.special.tricomi import log_tricomi
 
 Route: TypeAlias = Callable[[tuple[Floats, ...], tuple[Floats, ...], Floats], Signed]
+
+# For z < 0, from the quickest route to the slowest.
+_SLOW_ROUTES = partial(by_decimals, 1000), negative.by_contour, partial(by_decimals, 30_000)
+_DIRECT_ROUTES: tuple[Route, ...] = negative.by_series, *_SLOW_ROUTES
+_TRANSFORMING_ROUTES: tuple[Route, ...] = (
+    negative.by_expectation,
+    negative.by_series,
+    negative.by_shortfall,
+    negative.by_transformed_series,
+    *_SLOW_ROUTES,
+)
 
 
 def finite(owner: str, name: str, value: Any) -> Real:
@@ -60,22 +73,18 @@ def _pick(rows: Any, a: tuple[Floats, ...], b: tuple[Floats, ...], z: Floats) ->
     return tuple(part[rows] for part in a), tuple(part[rows] for part in b), z[rows]
 
 
-def _by_positive_series(a: tuple[Floats, ...], b: tuple[Floats, ...], z: Floats) -> Floats:
+def _by_positive_series(a: tuple[Floats, ...], b: tuple[Floats, ...], z: Floats) -> Signed:
     log_sum = _log_sum(Series(a, b, z, 1 - z))
     if len(near := np.flatnonzero(log_sum < NEAR_ZERO)):
         # F − 1 is its first term times another such series.
         a, b, z = _pick(near, a, b, z)
         rest = Series((*(part + 1 for part in a), 1.0), (*(part + 1 for part in b), 2.0), z, 1 - z)
         log_sum[near] = np.log1p(np.exp(np.log(z) + sum(map(np.log, a)) - sum(map(np.log, b)) + _log_sum(rest)))
-    return log_sum
+    return log_sum, 1.0
 
 
-def _unsigned(function: Callable[..., Floats], *arguments: Any) -> Signed:
-    return function(*arguments), 1.0
-
-
-def _elementary(a: tuple[Floats, ...], b: tuple[Floats, ...], z: Floats) -> Floats:
-    return -a[0] * np.log1p(-z) if a else z
+def _elementary(a: tuple[Floats, ...], b: tuple[Floats, ...], z: Floats) -> Signed:
+    return -a[0] * np.log1p(-z) if a else z, 1.0
 
 
 def log_pfq(a: tuple[Real, ...], b: tuple[Real, ...], z: Real) -> Signed:
@@ -84,17 +93,22 @@ def log_pfq(a: tuple[Real, ...], b: tuple[Real, ...], z: Real) -> Signed:
     a, b, z = tuple(flatten(part, shape) for part in a), tuple(flatten(part, shape) for part in b), flatten(z, shape)
     log_abs, sign = np.full(z.size, np.nan), np.ones(z.size)
 
-    def attempt(route: Route, wanted: Any, argument: Floats) -> None:
-        if wanted.any():
+    def attempt(route: Route, argument: Floats, where: Any = True) -> bool:
+        """Try `route` on what is still unknown, and say whether anything was."""
+        unknown = np.isnan(log_abs)
+        if (wanted := unknown & where).any():
             rows = slice(None) if wanted.all() else np.flatnonzero(wanted)
             log_abs[rows], sign[rows] = route(*_pick(rows, a, b, argument))
+        return bool(unknown.any())
 
-    below = (z < 0) & bool(b)
-    attempt(partial(_unsigned, _by_positive_series if b else _elementary), ~below, z)
-    if below.any():
-        transformable = (negative.by_expectation, negative.by_transformed_series) if a and len(b) == 1 else ()
-        for route in (negative.by_series, *transformable, negative.by_contour):
-            attempt(route, np.isnan(log_abs), -z)
+    if not b:
+        attempt(_elementary, z)
+    if (len(a), len(b)) == (2, 1):
+        attempt(by_connection, z, (z > 1 - NEAR_SINGULARITY) | (z < 1 - 1 / NEAR_SINGULARITY))
+    attempt(_by_positive_series, z, z >= 0)
+    for route in _TRANSFORMING_ROUTES if a and len(b) == 1 else _DIRECT_ROUTES:
+        if not attempt(route, -z):
+            break
     return log_abs.reshape(shape)[()], sign.reshape(shape)[()]
 
 

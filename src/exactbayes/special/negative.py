@@ -56,11 +56,11 @@ def by_series(a: tuple[Floats, ...], b: tuple[Floats, ...], x: Floats) -> Signed
     return log_abs, sign
 
 
-def _transformed(others: tuple[Floats, ...], least: Floats, c: Floats, x: Floats) -> tuple[Series, Floats]:
-    """Kummer's or Pfaff's series, and the log of the factor before it."""
+def _transformed(others: tuple[Floats, ...], least: Floats, c: Floats, x: Floats) -> Series:
+    """Kummer's or Pfaff's series."""
     if not others:
-        return Series((c - least,), (c,), x, 0.0), -x
-    return Series((*others, c - least), (c,), x / (1 + x), 1 / (1 + x)), -others[0] * np.log1p(x)
+        return Series((c - least,), (c,), x, 0.0)
+    return Series((*others, c - least), (c,), x / (1 + x), 1 / (1 + x))
 
 
 def _by_size(a: tuple[Floats, ...]) -> tuple[tuple[Floats, ...], Floats]:
@@ -69,9 +69,9 @@ def _by_size(a: tuple[Floats, ...]) -> tuple[tuple[Floats, ...], Floats]:
 
 def by_transformed_series(a: tuple[Floats, ...], b: tuple[Floats, ...], x: Floats) -> Signed:
     """For a 1F1 or 2F1 whose upper parameters exceed the lower by little, so that few terms alternate."""
-    series, log_factor = _transformed(*_by_size(a), b[0], x)
-    log_abs, sign = evaluate(_signed_sums, *series.rows(), 1e300, 4000.0, outputs=2)
-    return log_abs + log_factor, sign
+    others, least = _by_size(a)
+    log_abs, sign = evaluate(_signed_sums, *_transformed(others, least, b[0], x).rows(), 1e300, 4000.0, outputs=2)
+    return log_abs - (others[0] * np.log1p(x) if others else x), sign
 
 
 @compiled
@@ -95,27 +95,44 @@ def _damped_counts(inputs: Floats, results: Floats) -> None:
             results[0, i], results[1, i] = log_term - math.log(k), _log_damping(c - least, least, k)
 
 
+def _counts(a: tuple[Floats, ...], c: Floats, x: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """The first rows of `_damped_counts`. An infinite size stands for a Poisson count."""
+    others, least = _by_size(a)
+    return others[0] if others else np.full_like(x, np.inf), least, c, x
+
+
 def by_expectation(a: tuple[Floats, ...], b: tuple[Floats, ...], x: Floats) -> Signed:
     """For a 1F1 or 2F1 whose least upper parameter is below c, the lower.
 
     The transformed series is then E (c − least)_K / (c)_K, for a Poisson or negative binomial count K. Its anchor
     term is taken in that form, since the factor before the series would cancel it.
     """
-    (others, least), (c,) = _by_size(a), b
+    size, least, c, _ = _counts(a, b[0], x)
     applies = least < c
-    least, size = np.where(applies, least, c / 2), others[0] if others else np.full_like(x, np.inf)
-    anchor, log_sum, mean, variance = _transformed(others, least, c, x * applies)[0].sums()
+    if not applies.all():
+        # At x = 0 the result is too near 0, which leaves it to the next route.
+        least, x = np.where(applies, least, c / 2), x * applies
+    anchor, log_sum, _, _ = _transformed((size,) if a[1:] else (), least, c, x).sums()
     log_count, log_damping = evaluate(_damped_counts, size, least, c, x, anchor, outputs=2)
-    log_abs = np.where(applies, log_count + log_damping + log_sum, np.nan)
+    log_abs = log_count + log_damping + log_sum
+    # Rounding c − least costs the logarithm about 3e-16 c.
+    return np.where(log_abs < -np.clip(3e-6 * c, NEAR_ZERO, 1.0), log_abs, np.nan), 1.0
+
+
+def by_shortfall(a: tuple[Floats, ...], b: tuple[Floats, ...], x: Floats) -> Signed:
+    """One less that expectation, term by term, for a value near 1."""
+    counts, log_abs = np.array(_counts(a, b[0], x)), np.full_like(x, np.nan)
+    applies = counts[1] < counts[2]
+    size, _, _, x = kept = counts[:, applies]
 
     def shortfall(rows: Indices, k: Floats) -> Signed:
-        log_count, log_damping = evaluate(_damped_counts, *(p[near[rows]] for p in (size, least, c, x)), k, outputs=2)
+        log_count, log_damping = evaluate(_damped_counts, *kept[:, rows], k, outputs=2)
         return log_count + np.log(-np.expm1(log_damping)), None
 
-    if len(near := np.flatnonzero(log_abs > -NEAR_ZERO)):
-        reach = (mean + 8 * np.sqrt(variance))[near]
-        log_abs[near] = np.log1p(-np.exp(lattice_sum(shortfall, np.ones(len(near)), reach + np.inf, reach)[0]))
-    return log_abs, np.ones_like(x)
+    if len(x):
+        reach = x * size if a[1:] else x
+        log_abs[applies] = np.log1p(-np.exp(lattice_sum(shortfall, np.ones_like(x), x + np.inf, reach)[0]))
+    return log_abs, 1.0
 
 
 def by_contour(a: tuple[Floats, ...], b: tuple[Floats, ...], x: Floats) -> Signed:

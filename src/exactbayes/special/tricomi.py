@@ -50,7 +50,7 @@ def _peak(f: Integrand) -> tuple[float, float]:
 @compiled
 def _log_ratio(f: Integrand, origin: float, t: float, distance: float, log_growth: float) -> float:
     """Given also t − origin and log(t / origin). The nearer of the two powers is taken out, so that none cancels."""
-    if origin > 1 and t > 1e-300:
+    if origin > 1 and t > 1e-3:
         power, bend = f.far, log_quotient(1 + 1 / t, 1 + 1 / origin, -distance / t / origin)
     else:
         power, bend = f.a, log_quotient(1 + t, 1 + origin, distance)
@@ -70,7 +70,7 @@ def _trapezoid(f: Integrand, peak: float, sharpness: float, power: float, tiny: 
         spread = first_spread if direction > 0 else first_spread * shrink
         for count in range(direction < 0, _MAX_NODES):
             log_growth = direction * step * count - spread
-            t = peak * math.exp(log_growth)
+            t = peak * math.exp(log_growth) if abs(log_growth) < 700 else math.exp(math.log(peak) + log_growth)
             distance = peak * math.expm1(log_growth) if abs(log_growth) < 0.1 else t - peak
             term = (1 + spread) * math.exp(_log_ratio(f, peak, t, distance, log_growth))
             if tiny:
