@@ -64,14 +64,14 @@ def _seconds(function, calls):
     return (time.perf_counter() - start) / calls
 
 
-def measure(case):
+def measure(case, seconds=None):
     """The best of several interleaved rounds, which is the figure least disturbed by a noisy machine."""
     sides = [side for side in (case.ours, case.theirs) if side]
     with eb.threads(case.threads), np.errstate(all="ignore"):
         answers = [side() for side in sides]
         best = [_seconds(side, 1) for side in sides]
-        budget = SECONDS_PER_SIDE if case.theirs else SECONDS_PER_SIDE / 10
-        rounds = int(np.clip(budget / max(best), 1, 7))
+        budget = seconds or (SECONDS_PER_SIDE if case.theirs else SECONDS_PER_SIDE / 10)
+        rounds = int(np.clip(budget / max(best), max(best) < 10 * budget, 7))
         for _ in range(rounds):
             for i, side in enumerate(sides):
                 best[i] = min(best[i], _seconds(side, max(1, int(budget / 7 / best[i]))))
@@ -89,3 +89,14 @@ def with_group_means(results):
         case = replace(cases[0], work=f"{group}, geometric mean of {len(cases)}")
         rows.append(Result(case, geometric_mean(ours), geometric_mean(theirs), max(differences)))
     return rows
+
+
+def duration(seconds):
+    if seconds is None:
+        return ""
+    unit, scale = next((u, s) for u, s in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 0)) if seconds >= s)
+    return f"{seconds / (scale or 1e-9):.3g} {unit}"
+
+
+def times(ratio):
+    return "" if ratio is None else f"{ratio:,.0f}×" if ratio >= 100 else f"{ratio:.3g}×"

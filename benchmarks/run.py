@@ -11,20 +11,9 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ[variable] = "1"
 os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"
 
-from harness import measure, with_group_means  # noqa: E402
+from harness import duration, measure, times, with_group_means  # noqa: E402
 
 SUITES = sorted(path.stem for path in (Path(__file__).parent / "suites").glob("[a-z]*.py"))
-
-
-def duration(seconds):
-    if seconds is None:
-        return ""
-    unit, scale = next((u, s) for u, s in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 0)) if seconds >= s)
-    return f"{seconds / (scale or 1e-9):.3g} {unit}"
-
-
-def times(ratio):
-    return "" if ratio is None else f"{ratio:,.0f}×" if ratio >= 100 else f"{ratio:.3g}×"
 
 
 def row(result):
