@@ -8,25 +8,9 @@ import numba
 import pytest
 
 import exactbayes as eb
-from exactbayes.cli import main
 from exactbayes.cli.running import _announcing_compilation
 
 STATISTIC = "F(2, 92) = 4.36"
-
-
-@pytest.fixture
-def run(monkeypatch, capfd, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["exactbayes", *arguments])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capfd.readouterr()
-        assert stop.value.code == status, printed.err
-        return printed
-
-    return run
 
 
 def test_effect_in_words(run):

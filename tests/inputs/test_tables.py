@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import numpy as np
@@ -69,6 +70,10 @@ def test_workbooks(tmp_path, top, title):
     assert open_table(tmp_path / "a.xlsx", "x", sheet="mixed").numbers("x")[0][0] == 1.23456789012345e-7
 
 
+def test_a_compressed_file(tmp_path):
+    assert_is_the_table(open_table(saved(tmp_path, gzip.compress(SAVED["tabs"]), "a.tsv.gz"), "statistic"))
+
+
 def test_one_column_needs_no_quotes(tmp_path):
     path = saved(tmp_path, "\n".join(["statistic", *STATISTICS]).encode())
     assert open_table(path, "statistic").texts("statistic") == STATISTICS
@@ -90,6 +95,7 @@ def test_another_encoding_by_name(tmp_path):
         ("a.csv", b'id,statistic\n1,"z = 2\n2,z = 3\n', "quotation mark"),
         ("a.csv", b"statistic,statistic\nz = 1,z = 2\n", "statistic_1.*statistic_2"),
         ("a.csv", b"id,statistic\n\x81\x8d,1\n\x8f", "--encoding"),
+        ("a.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-9], "Cannot read"),
         ("a.xlsx", b"text", "workbook"),
         ("a.parquet", b"text", "Cannot read"),
         ("a.json", b"{", "Cannot read"),
@@ -108,6 +114,8 @@ def test_a_bad_file_names_the_cause(tmp_path, name, content, message):
         (["1,250", "3.5", "1 000"], [1250, 3.5, 1000]),
         (["1,250", "3,5", "1.000,5"], [1.25, 3.5, 1000.5]),
         (["1,250", "3"], ["two ways", 3]),
+        (["1.530", "263", "n/a"], ["two ways", 263, "not a number"]),
+        (["1.530", "263", "0.5"], [1.53, 263, 0.5]),
         (["1.250", "3,5"], ["two ways", 3.5]),
         (["", None, "n/a", "inf", "NaN", "42 couples", "7"], ["empty"] * 2 + ["not a number"] * 4 + [7]),
     ],
@@ -116,6 +124,14 @@ def test_numbers_or_reasons(cells, expected):
     values, status = open_table(pl.DataFrame({"x": cells}), "x").numbers("x")
     for value, reason, wanted in zip(values, status.texts(), expected, strict=True):
         assert (wanted in reason and np.isnan(value)) if isinstance(wanted, str) else value == wanted
+
+
+@pytest.mark.parametrize("label", ["Total", "SUM", None])
+def test_a_row_of_totals_is_not_part_of_a_sample(label):
+    values = np.array([1.5, np.nan, 2.25, 3.75])
+    open_table(pl.DataFrame({"id": ["a", "b", "c", "d"], "x": values}), "x").check_no_total(values)
+    with pytest.raises(DomainError, match="total of the rows above"):
+        open_table(pl.DataFrame({"id": ["a", "b", "c", label], "x": values}), "x").check_no_total(values)
 
 
 def test_counts():

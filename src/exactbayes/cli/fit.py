@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from exactbayes.cli.options import CensoredColumn, Encoding, EventColumn, Level, Output, Printed, Sheet
-from exactbayes.cli.running import run
+from exactbayes.cli.running import file_parts, run
 
 _PRIOR = 'A law, as in "Beta(3, 5)", or one for each parameter: "{rate1: Gamma(2, 1), rate2: Gamma(3, 1)}".'
 _COLUMN = "The table's column of data. Repeat it for the coordinates of a pair or vector."
@@ -34,13 +34,14 @@ def command(
     exactbayes fit "BivariateGamma(20, 20)" 25 14 --prior "McKay(2, 1, 1)"
     exactbayes fit "TypeII(lambda k, rate: Gamma(2 + k, rate), Poisson(3))" 4.2 --prior "Gamma(2, 1)"
     """
-    from exactbayes.workflows.fit import fit_model
+    from exactbayes.inputs.expressions import parse_model
+    from exactbayes.inputs.tables import is_path
+    from exactbayes.workflows.fit import fit_model, takes_a_sample
 
     workflow = partial(
         fit_model,
         model,
-        data,
-        prior,
+        prior_text=prior,
         columns=column or (),
         censored_column=censored_column,
         event_column=event_column,
@@ -49,4 +50,8 @@ def command(
         encoding=encoding,
         sheet=sheet,
     )
-    run(workflow, data[0], printed, output)
+    if is_path(data[0]) and not (pool or censored_column or event_column or takes_a_sample(parse_model(model))):
+        parts = file_parts(data[0], column[0] if column else "", workflow.keywords)
+        run(lambda: (workflow([part, *data[1:]]) for part in parts), data[0], printed, output)
+    else:
+        run(partial(workflow, data), data[0], printed, output)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -53,17 +53,19 @@ def run(
 
 def by_parts(workflow: partial[Any]) -> Callable[[], Result | Iterator[Result]]:
     """A workflow whose rows are separate problems, made to read a file one part at a time."""
-    from exactbayes.inputs.tables import is_path, read_parts
+    from exactbayes.inputs.tables import is_path
 
     (source,), options = workflow.args, workflow.keywords
     if not is_path(source):
         return workflow
-    parts = read_parts(source, options["column"], encoding=options["encoding"], sheet=options["sheet"])
-    return lambda: (workflow.func(part, **options) for part in with_progress(parts, "Solving"))
+    return lambda: (workflow.func(part, **options) for part in file_parts(source, options["column"], options))
 
 
-def with_progress(parts: Iterable[Table], label: str) -> Iterator[Table]:
-    """`parts`, with a bar on stderr if there are several."""
+def file_parts(source: str, column: str, options: Mapping[str, Any], label: str = "Solving") -> Iterator[Table]:
+    """The parts of a file, read as `options` say, with a bar on stderr if there are several."""
+    from exactbayes.inputs.tables import read_parts
+
+    parts = read_parts(source, column, **{name: options.get(name) for name in ("encoding", "sheet", "only")})
     bar = None
     with ExitStack() as stack:
         for part in parts:

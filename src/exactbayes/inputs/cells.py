@@ -7,6 +7,8 @@ from exactbayes.inputs.numerals import COMMA, MINUS_SIGNS, POINT, Notation
 from exactbayes.inputs.status import Status
 from exactbayes.numerics.arrays import Floats
 
+_GROUPED_BY_POINT = r"^[1-9]\d{0,2}\.\d{3}$"
+
 
 def to_numbers(cells: pl.Series, *, whole: bool = False) -> tuple[Floats, Status]:
     """The finite numbers in `cells`, and NaN elsewhere. With `whole` they are counts, so "1,250" has one reading."""
@@ -19,13 +21,20 @@ def to_numbers(cells: pl.Series, *, whole: bool = False) -> tuple[Floats, Status
     if cells.dtype == pl.String and numbers.null_count() > cells.null_count():
         numbers, undecided = _read_notations(cells, numbers, whole)
         status.refuse(undecided.to_numpy(), two_ways)
-    if cells.dtype == pl.String and whole:
-        status.refuse(cells.str.contains(r"^[1-9]\d{0,2}\.\d{3}$").fill_null(False).to_numpy(), two_ways)
+    if cells.dtype == pl.String and (whole or _points_may_group(cells, numbers)):
+        status.refuse(cells.str.contains(_GROUPED_BY_POINT).fill_null(False).to_numpy(), two_ways)
     values = numbers.to_numpy()
     status.refuse(~np.isfinite(values), f"{cells.name} is not a number")
     if whole:
         status.refuse((values != np.floor(values)) | (values < 1), f"{cells.name} is not a positive whole number")
     return np.where(status.ok, values, np.nan), status
+
+
+def _points_may_group(cells: pl.Series, numbers: pl.Series) -> bool:
+    """Whether the column runs like 263, 940, 1.530: whole hundreds, and a point only ever before three digits."""
+    if not ((numbers >= 100) & (numbers == numbers.floor())).any():  # Far quicker than the patterns.
+        return False
+    return cells.str.contains(r"^\d{3}$").any() and cells.str.contains(rf"^\d{{1,3}}$|{_GROUPED_BY_POINT}|^\D*$").all()
 
 
 def _read_notations(cells: pl.Series, plain: pl.Series, whole: bool) -> tuple[pl.Series, pl.Series]:

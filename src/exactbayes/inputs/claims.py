@@ -71,6 +71,7 @@ def _read_values(table: Table, name: str) -> Floats:
     if not status.ok.all():
         bad = ~status.ok & ~np.isin(_words(table, name), _MISSING)
         _refuse_rows(bad, status.labels[status.codes[bad.argmax()]])
+    table.check_no_total(values)
     return values
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -100,6 +101,19 @@ class Table:
         from exactbayes.inputs.cells import to_numbers
 
         return to_numbers(self._cells(name), whole=whole)
+
+    def check_no_total(self, values: Floats) -> None:
+        """Refuse a sample that ends in a spreadsheet's row of totals, which would count as its largest value."""
+        last = values[-1]
+        others = values[:-1][np.isfinite(values[:-1])]
+        if len(others) > 1 and last > others.max() and np.isclose(last, others.sum(), rtol=1e-6, atol=0):
+            cells = (
+                Table(self.frame[-1:]).texts(name)[0]
+                for name, kind in self.frame.schema.items()
+                if not kind.is_nested()
+            )
+            if any(re.match(r"(?i)\s*($|(grand )?total|sum)", cell) for cell in cells):
+                raise DomainError(f"The last row holds {last:.10g}, the total of the rows above it. Remove that row.")
 
     def labels(self, rows: Indices) -> dict[str, NDArray[np.object_]]:
         """The first column's cells in `rows`, by its name. They usually say what each row is."""

@@ -60,6 +60,8 @@ def _cautions(learned: Learned) -> list[str]:
         cautions.append("Many small real effects look like inflation. If the null can be trusted, give --inflation 1.")
     if learned.lambda_gc > MOST_INFLATION * learned.inflation or learned.prior.p_null < 0.5:
         cautions.append("Most rows look real. If they should not, check the df, or give a larger --inflation.")
+    if learned.lambda_gc < 0.8 and learned.digest.size >= _FEW_ROWS:
+        cautions.append("The statistics are smaller than chance alone would make them. Check the column and the df.")
     return cautions
 
 

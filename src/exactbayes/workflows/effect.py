@@ -13,7 +13,7 @@ from exactbayes.inference.shared import by_shared_design, is_large
 from exactbayes.inputs.tables import open_table
 from exactbayes.numerics.arrays import Indices, Real, quiet
 from exactbayes.numerics.axis import Points
-from exactbayes.workflows.analyses import Analysis, Scale, analyses_of, check_reported_p, single_prior
+from exactbayes.workflows.analyses import ANALYSES, Analysis, Scale, analyses_of, check_reported_p, single_prior
 from exactbayes.workflows.result import Result, frame_for_table
 from exactbayes.workflows.rows import SUMMARY, check_level, empty_columns, require_any, solve_rows
 from exactbayes.workflows.studies import Studies, Study, as_texts, check_choice, read_counts, read_studies
@@ -112,7 +112,7 @@ def estimate_effects(
     sizes, predictor_counts, first_groups = (read_counts(*each, table, len(texts)) for each in counts)
     studies = read_studies(texts, sizes, predictor_counts, first_groups, design)
     parsed, status = studies.parsed, studies.parsed.status
-    plans = _plan(studies, single_prior(prior), scale)
+    plans = _plan(studies, single_prior(prior), scale, is_part=table is not None and table.partial)
     assumptions = list(dict.fromkeys(line for plan in plans for line in plan.analysis.in_words(prior)))
     for plan in plans:
         check_reported_p(plan.analysis, studies, plan.rows)
@@ -141,10 +141,11 @@ def estimate_effects(
 effect = frame_for_table(estimate_effects)
 
 
-def _plan(studies: Studies, prior: Any, scale: str | None) -> list[Plan]:
+def _plan(studies: Studies, prior: Any, scale: str | None, is_part: bool) -> list[Plan]:
     """A plan for each analysis in the table. A scale applies to the rows that have it."""
     plans: list[Plan] = []
-    offered: list[str] = []
+    # The rows that have the scale may lie in another part of the table.
+    offered = [name for analysis in ANALYSES for name in analysis.scales] if is_part else []
     for analysis, rows in analyses_of(studies, prior):
         one_df = studies.parsed.df1[rows] == 1
         offered += [name for name, each in analysis.scales.items() if one_df.any() or not each.needs_one_df]

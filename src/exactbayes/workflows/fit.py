@@ -30,7 +30,7 @@ class Posteriors(Result):
 
 def fit_model(
     model_text: str,
-    data: Sequence[str],
+    data: Sequence[Any],
     prior_text: str,
     *,
     columns: Sequence[str] = (),
@@ -62,8 +62,10 @@ def fit_model(
         x, status = _read_columns(table, _data_columns(model, table, columns))
         is_raw = x.ndim == 1 and bool(model.data_names)
         if not (is_sample or is_raw or pool or has_flags):
-            return Posteriors(columns=_fit_rows(model, prior, x, status, level), table=table, fit=None, **common)
+            return Posteriors(columns=_fit_rows(model, prior, x, status, level, table), table=table, fit=None, **common)
         _require_all(status)
+        if x.ndim == 1:
+            table.check_no_total(x)
         x = _reduced(model, x) if is_raw else x
         if has_flags:
             require(is_sample, "Only a model of a sample, such as Exponential(), takes censored values")
@@ -71,6 +73,11 @@ def fit_model(
     fit = model.fit(np.atleast_1d(x) if is_sample or pool else x, prior, **options)
     summaries = _by_parameter(fit, level)
     return Posteriors(columns=summaries, single=summaries["status"].size == 1, fit=fit, **common)
+
+
+def takes_a_sample(model: Any) -> bool:
+    """Whether a whole column can be one problem for `model`."""
+    return hasattr(model, "fit_statistics") or hasattr(model, "statistic")
 
 
 def marginals(fit: Any) -> dict[str, Any]:
@@ -127,7 +134,7 @@ def _by_parameter(fit: Any, level: float) -> Columns:
     return columns | {"log_evidence": np.repeat(fit.log_evidence, size)}
 
 
-def _fit_rows(model: Any, prior: Any, x: Floats, status: Status, level: float) -> Columns:
+def _fit_rows(model: Any, prior: Any, x: Floats, status: Status, level: float, table: Table) -> Columns:
     """Each row as a problem of its own. With several parameters, their names go before those of the summaries."""
     columns: dict[str, Any] = {}
 
@@ -144,5 +151,7 @@ def _fit_rows(model: Any, prior: Any, x: Floats, status: Status, level: float) -
         return solution
 
     solve_rows(solve, np.flatnonzero(status.ok), status, columns)
-    require_any(status)
+    require_any(status, table)
+    if not columns:  # Every part of a table needs the same columns.
+        solve(np.arange(0))
     return {"status": status.texts(), **columns}

@@ -87,7 +87,7 @@ def frame_for_table(workflow: Callable[Options, Result]) -> Callable[Options, An
 
     @functools.wraps(workflow)
     def public(*arguments: Options.args, **options: Options.kwargs) -> Any:
-        if arguments and is_dask(arguments[0]):
+        if arguments and is_dask(arguments[0]) and not options.get("pool"):  # Pooled rows are one problem.
             return map_partitions(lambda table: workflow(table, *arguments[1:], **options), arguments[0])  # type: ignore[arg-type]
         result = workflow(*arguments, **options)
         return result if result.table is None else result.to_frame()

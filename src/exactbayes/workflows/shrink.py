@@ -16,7 +16,7 @@ from exactbayes.errors import DomainError, require
 from exactbayes.inference.model import prior_within
 from exactbayes.inputs.names import folded
 from exactbayes.inputs.status import OK
-from exactbayes.inputs.tables import Columns, Table, is_path, open_table, read_parts
+from exactbayes.inputs.tables import Columns, is_path, open_table, read_parts
 from exactbayes.models.noncentral import Noncentral
 from exactbayes.numerics.arrays import Floats, Indices
 from exactbayes.workflows.partitions import is_dask, sum_partitions
@@ -76,9 +76,12 @@ def learn_prior(
     **reading: Any,
 ) -> Learned:
     """The first half of `shrink`, with the same options. A file is read in bounded memory."""
-    learner = Learner.of(Reader(**reading), inflation, prior, level)
+    reader = Reader(**reading)
+    learner = Learner.of(reader, inflation, prior, level)
     if is_path(source):
-        return learner.from_parts(learner.parts(source, encoding, sheet))
+        return learner.from_parts(
+            read_parts(source, reader.column, encoding=encoding, sheet=sheet, only=reader.columns)
+        )
     return learner.from_source(source)
 
 
@@ -94,9 +97,6 @@ class Learner(NamedTuple):
     def of(reader: Reader, inflation: float | str, prior: Any, level: float) -> Learner:
         check_level(level)
         return Learner(reader, _as_inflation(inflation), None if prior is None else _as_effects(prior), level)
-
-    def parts(self, path: Any, encoding: str | None, sheet: str | None) -> Iterable[Table]:
-        return read_parts(path, self.reader.column, encoding=encoding, sheet=sheet, only=self.reader.columns)
 
     def from_source(self, source: Any) -> Learned:
         if is_dask(source):
