@@ -44,9 +44,8 @@ def test_shrink(run, small_parts, source, output):
     assert printed.out == whole
     assert "100%" in printed.err
     expected = eb.shrink(scan(), column="chisq", df=1, inflation=1)
-    written = getattr(pl, f"read_{output}")(
-        f"out.{output}", **({} if output == "parquet" else {"infer_schema_length": None})
-    )
+    options = {} if output == "parquet" else {"infer_schema_length": None}
+    written = getattr(pl, f"read_{output}")(f"out.{output}", **options)
     assert_frame_equal(written.cast(expected.schema), expected, rel_tol=1e-12, abs_tol=0)
 
 

@@ -11,8 +11,9 @@ from exactbayes.inputs.status import OK
 from exactbayes.numerics.arrays import Floats
 from exactbayes.report.page import Page, Plot
 from exactbayes.report.text import percent
-from exactbayes.workflows.shrink import RATES, Highlights, Learned, Shrunk
+from exactbayes.workflows.shrink import Learned, Shrunk
 from exactbayes.workflows.shrinkage.designs import Design
+from exactbayes.workflows.shrinkage.highlights import RATES, Highlights
 from exactbayes.workflows.shrinkage.learning import MOST_INFLATION
 
 if TYPE_CHECKING:

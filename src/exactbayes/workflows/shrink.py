@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,23 +13,17 @@ import numpy as np
 from exactbayes.distributions.spike import SpikeAndSlab
 from exactbayes.errors import DomainError, require
 from exactbayes.inference.model import prior_within
-from exactbayes.inputs.names import folded
-from exactbayes.inputs.status import OK
-from exactbayes.inputs.tables import Columns, is_path, open_table, read_parts
+from exactbayes.inputs.tables import is_path, open_table, read_parts
 from exactbayes.models.noncentral import Noncentral
-from exactbayes.numerics.arrays import Floats, Indices
+from exactbayes.numerics.arrays import Floats
 from exactbayes.workflows.partitions import is_dask, sum_partitions
 from exactbayes.workflows.result import Result, frame_for_table
 from exactbayes.workflows.rows import as_prior, check_level, require_some
 from exactbayes.workflows.shrinkage.digest import Digest
+from exactbayes.workflows.shrinkage.highlights import Highlights
 from exactbayes.workflows.shrinkage.learning import genomic_control, learn
 from exactbayes.workflows.shrinkage.scores import Reader
 from exactbayes.workflows.shrinkage.solver import Solver
-
-RATES = (0.01, 0.05, 0.1)
-STRONGEST_ROWS = 1000
-
-_MODELS = {"chi2": "χ² statistics", "F": "F statistics", "t": "t statistics", "z": "z statistics"}
 
 
 def shrink(
@@ -79,9 +72,8 @@ def learn_prior(
     reader = Reader(**reading)
     learner = Learner.of(reader, inflation, prior, level)
     if is_path(source):
-        return learner.from_parts(
-            read_parts(source, reader.column, encoding=encoding, sheet=sheet, only=reader.columns)
-        )
+        parts = read_parts(source, reader.column, encoding=encoding, sheet=sheet, only=reader.columns)
+        return learner.from_parts(parts)
     return learner.from_source(source)
 
 
@@ -185,40 +177,14 @@ class Learned:
 
     def _in_words(self) -> list[str]:
         reader, inflation, prior, _ = self.learner
-        subject = f"Each estimate over its standard error is a {reader.kind} statistic" if reader.has("se") else None
+        subject = "Estimates over their standard errors" if reader.has("se") else "The rows"
         learned = "a point null plus a mixture of gammas, learned from the table with doubts settled for the null"
         return [
-            f"{subject or 'The rows are ' + _MODELS[reader.kind]}, and their noncentralities come from one prior.",
+            f"{subject} are {reader.kind.replace('chi2', 'χ²')} statistics whose noncentralities share one prior.",
             f"Prior: {learned}." if prior is None else f"Your prior: {prior}.",
             *["Positive and negative effects of one size are equally likely."] * reader.is_signed,
             *["The inflation is estimated, and taken one standard error high."] * (inflation is None),
         ]
-
-
-class Highlights(NamedTuple):
-    """What a report shows of a table of any length."""
-
-    statuses: Counter[str]
-    discoveries: Indices
-    """The rows with a q-value of at most each of `RATES`."""
-    rows: Columns
-    """The strongest, in order of strength."""
-
-    def followed_by(self, other: Highlights) -> Highlights:
-        later = {**other.rows, "row": other.rows["row"] + self.statuses.total()}
-        rows = {name: np.concatenate([self.rows[name], later[name]]) for name in later}
-        kept = _strongest(rows)
-        rows = {name: values[kept] for name, values in rows.items()}
-        return Highlights(self.statuses + other.statuses, self.discoveries + other.discoveries, rows)
-
-
-def _strongest(columns: Columns) -> Any:
-    """By p_null, and where that has underflowed, by mean over sd. Rows without a result come last."""
-    p_null = columns["p_null"]
-    rows = np.arange(len(p_null))
-    if len(rows) > STRONGEST_ROWS:
-        rows = rows[p_null <= np.nan_to_num(np.partition(p_null, STRONGEST_ROWS)[STRONGEST_ROWS], nan=1.0)]
-    return rows[np.lexsort([-np.abs(columns["mean"][rows]) / columns["sd"][rows], p_null[rows]])[:STRONGEST_ROWS]]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -245,17 +211,8 @@ class Shrunk(Result):
         return self.learned.lambda_gc
 
     def highlights(self) -> Highlights:
-        if self.whole is not None:
-            return self.whole
-        status, kept = self.columns["status"], _strongest(self.columns)
-        labels = {} if self.table is None else self.table.labels(kept)
-        inputs = {folded(name) for name in self.learned.learner.reader.columns}
-        rows = {"row": kept + 1} | {f"{name} ": cells for name, cells in labels.items() if folded(name) not in inputs}
-        rows["statistic"] = self.statistics[kept]
-        rows |= {name: self.columns[name][kept] for name in self.learned.solver.names}
-        rows["remark"] = np.array([text * (text != OK) for text in status.labels], dtype=object)[status.codes[kept]]
-        discoveries = np.array([np.count_nonzero(self.columns["q_value"] <= rate) for rate in RATES])
-        return Highlights(status.counts(), discoveries, rows)
+        inputs = self.learned.learner.reader.columns
+        return self.whole or Highlights.of(self.columns, self.statistics, self.table, inputs)
 
     def followed_by(self, part: Self) -> Self:
         return replace(self, whole=self.highlights().followed_by(part.highlights()))
