@@ -192,7 +192,7 @@ def _require_density(transform: GammaProduct, inside: float) -> None:
     is_positive = transform.log_at(inside)[1] > 0
     if is_positive:
         _, _, mean, sd = _outline(transform.shifted(inside).normalized())
-        log_z = np.clip(mean + sd * np.sinh(np.linspace(-7.0, 7.0, 1400)), -690.0, 690.0)
+        log_z = np.clip(mean + np.outer([sd, 1.0], np.sinh(np.linspace(-7.0, 7.0, 700))), -690.0, 690.0)
         # Digits are lost near a zero, and otherwise only at a singular point or where H has long been negligible.
         log_abs, sign, _, _ = inverse_mellin(transform, log_z[abs(log_z - log_radius) > 1e-4], strict=False)
         is_positive = not (sign[log_abs == log_abs] < 0).any()
