@@ -158,6 +158,11 @@ class Joint(Distribution):
 
         return Ratio._of(law=self)
 
+    def _second_given_ratio(self, at: Points) -> Univariate:
+        from exactbayes.distributions.joint_quadrature import Ray
+
+        return Ray._of(law=self, slope=at)
+
     # The rest follows.
 
     def _log_mean_square(self, pair: tuple[int, int], means: tuple[Real, Real], sds: tuple[Real, Real]) -> Real:
@@ -228,9 +233,9 @@ class Joint(Distribution):
             keys = ", ".join(self.names + others)
             raise DomainError(f"{method} needs a position below {self._size} or one of {keys}, got {key!r}.") from None
 
-    def _covering(self, law: Any) -> Any:
-        """`law` with our whole batch, though it may depend on only a part."""
-        shape = common_shape(self.batch_shape, law.batch_shape)
+    def _covering(self, law: Any, value: Real = 0.0) -> Any:
+        """`law` with our whole batch and that of `value`, though it may depend on only a part."""
+        shape = common_shape(self.batch_shape, law.batch_shape, shape_of(value))
         if law.batch_shape == shape:
             return law
         wider = law._replace(**{name: _widened(field, shape) for name, field in law._fields.items()})
@@ -245,10 +250,13 @@ class Joint(Distribution):
 
     @quiet
     def conditional(self, key: int | str, value: Real) -> Any:
-        """The law of the other coordinates, given that this one has `value`."""
+        """The law of the other coordinates, given that this one has `value`. Given a ratio, that of the second."""
+        if key in self.derived_names and dict(self._labels.quantities)[str(key)] is ratio:
+            return self._second_given_ratio(self._possible(self._ratio(), str(key), value))
         index = self._position("conditional", key)
-        law = self._conditional(index, self._possible(self._marginals[index], self.names[index], value))
-        return self._covering(law._named(Labels(without(self.names, index))) if isinstance(law, Joint) else law)
+        at = self._possible(self._marginals[index], self.names[index], value)
+        law = self._conditional(index, at)
+        return self._covering(law._named(Labels(without(self.names, index))) if isinstance(law, Joint) else law, at.x)
 
     def _possible(self, marginal: Univariate, name: str, value: Real) -> Points:
         at = Points(REAL.check("conditional", "value", value))

@@ -181,7 +181,7 @@ class TiltedJoint(Joint):
         return log_size - self._log_mass, sign
 
 
-class _Ray(Tabulated):
+class Ray(Tabulated):
     """The second coordinate of a positive pair, given first / second. Its mass is the density of that ratio."""
 
     def _support(self) -> tuple[Real, Real]:
@@ -222,4 +222,4 @@ class Ratio(Tabulated):
         return (Landmark(centre, centre * np.hypot(width1 / centre1, width2 / centre2)),)
 
     def _log_kernel(self, at: Points) -> Real:
-        return _Ray._of(law=self._values[0], slope=at)._log_mass
+        return Ray._of(law=self._values[0], slope=at)._log_mass

@@ -21,7 +21,7 @@ from exactbayes.numerics.arrays import Floats, Real
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.numerics.interpolation import Interpolant
 
-_WIDTHS, _LOWEST, _HIGHEST = 40.0, -100.0, 8.0
+_LOWEST, _HIGHEST = -100.0, 12.0
 # The interpolant's error is relative, so the logarithm is moved this far below zero at the centre.
 _DEPTH = 10.0
 
@@ -60,17 +60,14 @@ class _Ridge:
 
     def __init__(self, log: Callable[[Coordinates], Real], totals: Totals) -> None:
         self._log, self._totals = log, totals
-        self._centres, widths = np.array(totals.landmarks())[:, 0].T
-        width = max(widths / self._centres)
-        # A wide bump falls only as a power towards zero.
-        self._range = max(-_WIDTHS * width * (1 + 10 * width), _LOWEST), min(_WIDTHS * width, _HIGHEST)
+        self._centres = np.array([landmark.centre for (landmark,) in totals.landmarks()])
         self._level = _along(log, self._centres, -_DEPTH, np.zeros(1)).item()
-        self._interpolant = Interpolant.fit(partial(_along, log, self._centres, self._level), *self._range)
+        self._interpolant = Interpolant.fit(partial(_along, log, self._centres, self._level), _LOWEST, _HIGHEST)
 
     def __call__(self, first: Real, second: Real) -> Real:
         log_first, log_second = np.log(first / self._centres[0]), np.log(second / self._centres[1])
         u, aside = (log_first + log_second) / 2, (log_first - log_second) / 2
-        near = (self._range[0] < u) & (u < self._range[1])
+        near = (u > _LOWEST) & (u < _HIGHEST)
         on_ridge = self._interpolant(np.where(near, u, 0.0).ravel()).reshape(np.shape(u))
         (y1, y2), (shape1, shape2) = self._centres * self._totals.sums, self._totals.shapes
         fall = np.exp(u) * (y1 * np.expm1(aside) + y2 * np.expm1(-aside)) - (shape1 - shape2) * aside
