@@ -102,3 +102,13 @@ def test_a_command_imports_only_what_it_needs(arguments, unused):
     script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from exactbayes.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, check=True)
     assert not unused & set(done.stdout.decode().splitlines()[-1].split())
+
+
+def test_replicate_in_words_and_as_a_pool(run):
+    text = " ".join(run("replicate", "t(23) = 3.55", "--n", "24", "--new-n", "60").out.split())
+    expected = eb.replicate("t(23) = 3.55", n=24, new_n=60)
+    assert f"same direction is {expected.p_significant:.0%}" in text
+    assert "Power at the observed effect would say over 99.9%" in text
+    texts = ["t(23) = 3.55", "t(78) = 1.1"]
+    (row,) = json.loads(run("replicate", *texts, "--n", "24", "--n", "80", "--pool", "--format", "json").out)
+    assert row["p_significant"] == eb.replicate(texts, n=[24, 80], pool=True).p_significant

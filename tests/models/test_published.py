@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
 import exactbayes as eb
+from exactbayes.inference.predictive import averaged
 
 T, F = eb.models.NoncentralT(23), eb.models.NoncentralF(3, 40)
 
@@ -109,3 +110,22 @@ def test_truncating_a_spike_and_slab():
     law = eb.SpikeAndSlab(0.5, eb.Normal(0, 1))
     assert law.truncate(0, np.inf).p_null == pytest.approx(2 / 3)
     assert law.truncate(1, 2).p_null == 0
+
+
+@pytest.mark.parametrize("signed", [True, False])
+def test_a_predictive_from_its_count_equals_the_integral_over_the_parameter(signed):
+    rng = np.random.default_rng(0)
+    df, df1 = np.exp(rng.uniform(1, 7, (2, 60))), np.exp(rng.uniform(-0.5, 4, 60))
+    old, new = (
+        (eb.models.NoncentralT(each) if signed else eb.models.NoncentralF(df1, each)).per_observation(each + 2)
+        for each in df
+    )
+    new = new.heterogeneous(0.08 * rng.integers(0, 2, 60))
+    prior = eb.SpikeAndSlab(0.5, eb.Cauchy(0, 0.4) if signed else eb.BetaPrime(df1 / 2, 0.5, 0.1))
+    fit = old.selected(0.05).fit(old.given(effect=rng.random(60) ** 3).sample(rng=rng), prior)
+    law, integral = fit.predictive(new), averaged(new, fit.posterior)
+    p = np.array([[1e-20], [0.003], [0.6]])
+    x = law.ppf(p)
+    assert_allclose(integral.cdf(x), np.broadcast_to(p, x.shape), rtol=1e-9)
+    assert_allclose(law.sf(x), integral.sf(x), rtol=1e-9)
+    assert_allclose(law.pdf(x), integral.pdf(x), rtol=1e-9)

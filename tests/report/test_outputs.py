@@ -81,7 +81,7 @@ def test_a_fit_shows_prior_posterior_and_predictive(prior, shown):
     assert [[line.get_label() for line in ax.lines] for ax in axes] == [shown, ["predictive"]]
 
 
-def test_the_page_in_a_browser(result, tmp_path):
+def page_in_a_browser(result, tmp_path):
     browser = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     if browser is None:
         pytest.skip("needs Chromium on PATH")
@@ -92,7 +92,20 @@ def test_the_page_in_a_browser(result, tmp_path):
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         flags.append("--no-sandbox")
     command = [browser, *flags, "--dump-dom", page.as_uri()]
-    dom = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
+    return subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
+
+
+def test_a_page_of_forecasts_in_a_browser(tmp_path):
+    forecasts = eb.replicate(["t(23) = 3.55", f"F(2, 92) = 4.36 {MARKUP}"], observed=["t(31) = 2.4", "F(2, 99) = 1"])
+    dom = page_in_a_browser(forecasts, tmp_path)
+    for expected in ("<title>Replication forecasts</title>", "Brier score", "Selection:", "&lt;script&gt;"):
+        assert expected in dom
+    assert dom.count('src="data:image') == 3
+    assert "<script" not in dom
+
+
+def test_a_page_of_effects_in_a_browser(result, tmp_path):
+    dom = page_in_a_browser(result, tmp_path)
     for expected in (
         "<title>Effect sizes</title>",
         "1 of 3 rows",

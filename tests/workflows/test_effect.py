@@ -130,3 +130,76 @@ def test_a_row_that_fails_numerically_costs_only_itself():
     solve_rows(solve, np.arange(100), status, columns)
     assert status.texts()[37] == "No nine digits"
     np.testing.assert_array_equal(columns["double"], np.where(np.arange(100) == 37, np.nan, 2 * np.arange(100)))
+
+
+def signed_posterior(t, df, size, prior):
+    """The evidence for each sign, against none, and the posterior mean, where the noncentrality is √size × effect."""
+
+    def integral(weight, start, stop):
+        def integrand(x):
+            law = stats.nct(df, x * size**0.5) if df < np.inf else stats.norm(x * size**0.5)
+            return weight(x) * law.pdf(t) * prior.pdf(x)
+
+        return integrate.fixed_quad(integrand, start, stop, n=200)[0] / stats.t.pdf(t, df)
+
+    sides = np.array([integral(np.ones_like, 0, 4), integral(np.ones_like, -4, 0)])
+    return 2 * sides, (integral(np.abs, 0, 4) - integral(np.abs, -4, 0)) / sides.sum()
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "design", "df", "size", "prior_scale"),
+    [
+        ("t(23) = −2.5", {"n": 24}, "one-sample", 23, 24, 0.5),
+        ("t(23) = −2.5", {"design": "paired"}, "paired", 23, 24, 0.5),
+        ("t(38) = −2.5", {"n": 44}, "two-groups", 38, 10, 0.5),
+        ("t(38) = −2.5", {"n1": 10}, "unequal-groups", 38, 7.5, 0.5),
+        ("t(17.3) = −2.5", {"n1": 10, "n": 40}, "unequal-groups", 17.3, 7.5, 0.5),
+        ("t(38) = −2.5", {"design": "regression", "scale": "f"}, "regression", 38, 40, 0.125),
+        ("z = −2.5", {"n": 50}, "large-sample", np.inf, 50, 0.125),
+    ],
+)
+def test_signed_designs_against_quadrature(text, options, design, df, size, prior_scale):
+    sides, mean = signed_posterior(-2.5, df, size, stats.cauchy(0, prior_scale**0.5))
+    result = eb.effect(text, **options)
+    assert result.design == design
+    assert result.mean == pytest.approx(mean, rel=1e-8)
+    factors = np.exp([result.log_bf_positive, result.log_bf_negative, result.log_bf10])
+    assert factors == pytest.approx([*sides, sides.mean()], rel=1e-8)
+
+
+@pytest.mark.parametrize("scale", ["partial_eta2", "f2"])
+def test_a_t_of_two_groups_is_an_f(scale):
+    both = eb.effect(["t(38) = -2.5", "F(1, 38) = 6.25"], scale=scale)
+    for name in ("mean", "sd", "lower", "upper", "log_bf10"):
+        assert both.columns[name][0] == pytest.approx(both.columns[name][1], rel=1e-9)
+
+
+def test_a_correlation_on_other_scales():
+    r = eb.effect("r = −.856", n=64)
+    assert np.exp(r.log_bf_positive) == pytest.approx(0.0185712415765, rel=1e-10)
+    assert eb.effect("r(62) = −.856", scale="d").median == pytest.approx(2 * r.median / (1 - r.median**2) ** 0.5, 1e-9)
+    assert eb.effect("r(62) = −.856", scale="rho2").mean == pytest.approx(r.mean**2 + r.sd**2, rel=1e-9)
+
+
+def test_d_is_shown_only_for_an_f_with_one_df():
+    assert eb.effect(["F(1, 38) = 6", "F(2, 38) = 6"], scale="d").effect.tolist() == ["d", "partial_eta2"]
+
+
+def test_the_p_value_of_a_signed_statistic_is_two_sided():
+    notes = eb.effect([f"t(23) = −2.50, p = {p}" for p in (".020", ".010", ".20")] + ["r(41) = .30, p = .05"]).note
+    assert [note.split()[4] if note else "" for note in notes] == ["", "fits", "contradicts", ""]
+
+
+def test_pooled_studies_keep_their_designs():
+    t, prior = eb.models.NoncentralT, eb.Cauchy(0, 0.5**0.5)
+    fit = t(23).per_observation(24).fit(3.55, prior).update(1.2, t(38).per_observation(10))
+    result = eb.effect(["t(23) = 3.55", "F < 1", "t(38) = 1.2"], n=[24, 9, 40], pool=True)
+    assert [result.mean, result.log_bf10] == pytest.approx([fit.posterior.mean(), fit.log_bayes_factor(effect=0)], 1e-9)
+    assert "study 2: left out" in result.note
+
+
+def test_a_long_table_of_one_design_equals_its_rows():
+    texts = [f"t(30) = {t:.4f}" for t in np.random.default_rng(0).normal(1, 2, 9000)]
+    whole, some = eb.effect(texts), eb.effect(texts[:5])
+    for name in ("mean", "lower", "log_bf10", "log_bf_negative"):
+        np.testing.assert_allclose(whole.columns[name][:5], some.columns[name], rtol=1e-9)

@@ -122,7 +122,8 @@ class _Counted(Continuous):
 
     def _log_tail(self, at: Points, upper: Any) -> Real:
         outer = self._sums(at)[0]
-        return np.log(np.clip(np.where((at.x > 0) == upper, outer, 1 - outer), 1e-300, 1.0))
+        # Below the error a tail is noise, whose slope would mislead the search for a quantile.
+        return np.log(np.clip(np.where((at.x > 0) == upper, outer, 1 - outer), self.error, 1.0))
 
 
 class CountedPredictive(ContinuousPredictive):

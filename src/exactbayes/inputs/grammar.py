@@ -55,9 +55,11 @@ _TESTS = (
 
 _NUMBER = r"[+-]? ?[.,]?\d(?:\d|[.,']\d| \d{3}(?!\d))*+(?:[eE][+-]?\d+)?"
 _SYMBOLS = "|".join(f"(?P<{test.name}>{test.symbol})" for test in _TESTS)
+# One digit after a t is not taken for df, since t1 and t2 usually name times or analyses.
+_SUBSCRIPT = r"(?:(?<=F)|(?<=F[_ ]))\d[\d.]*, ?\d[\d.]*|(?:(?<=t)|(?<=t_))\d[\d.]*\d"
 _STATISTIC = re.compile(
     rf"(?<![\w?^])(?:{_SYMBOLS})"
-    r"(?: ?_?\((?P<brackets>[^()]*)\)|(?<=F)_? ?(?P<subscript>\d[\d.]*, ?\d[\d.]*))?"
+    rf"(?: ?_?\((?P<brackets>[^()]*)\)|_? ?(?P<subscript>{_SUBSCRIPT}))?"
     r" ?(?P<relation>[<>]=?|=[<>]?|:) ?"
 )
 _VALUE = re.compile(

@@ -32,8 +32,9 @@ _SPELLINGS = (
     | dict.fromkeys("[{", "(")
     | dict.fromkeys("]}", ")")
     | dict.fromkeys("\t\r\v\f\0\u2028\u2029", " ")
-    | dict.fromkeys("\u200b\ufeff\u00ad", "")
+    | dict.fromkeys("\u200b\ufeff\u00ad$", "")
 )
+_ITALICS = re.compile(r"\*([A-Za-z])\*")
 _SPACES = re.compile("  +")
 
 
@@ -90,7 +91,7 @@ def _plain_lines(texts: Sequence[str]) -> Bytes:
     joined = unicodedata.normalize("NFKC", joined)
     for odd, plain in _SPELLINGS.items():
         joined = joined.replace(odd, plain)
-    joined = _SPACES.sub(" ", joined).replace(" \n", "\n")
+    joined = _SPACES.sub(" ", _ITALICS.sub(r"\1", joined)).replace(" \n", "\n")
     return np.frombuffer(joined.encode("ascii", errors="replace"), dtype=np.uint8)
 
 

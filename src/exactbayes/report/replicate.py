@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from exactbayes.numerics.arrays import Indices
 from exactbayes.report.page import PLOTTED_ROWS, Page, Plot
 from exactbayes.report.text import exponential, number, percent
 from exactbayes.workflows.replication.forecast import Forecasts, Scores
@@ -15,6 +16,9 @@ from exactbayes.workflows.replication.outlook import MOST_PARTICIPANTS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+VARIED_ROWS = 1000
+"""The sensitivity plot forecasts its rows again under every alternative."""
 
 _SHOWN = (
     *("new_n", "p_significant", "p_face_value", "lower", "upper", "n_required", "ceiling"),
@@ -40,14 +44,16 @@ def page(result: Forecasts) -> Page:
     table: dict[str, Any] = {"statistic": texts} | {name: columns[name] for name in _SHOWN if name in columns}
     for name in table.keys() & {"new_n", "n_required"}:
         table[name] = [size if math.isnan(size) else round(size) for size in table[name].tolist()]
-    sensitivity = _plot(result, "sensitivity", "The chance of success with one assumption changed at a time.")
+    first = f", over the first {VARIED_ROWS:,} rows" if len(result) > VARIED_ROWS else ""
+    sensitivity = _plot(result, "sensitivity", f"The chance of success under other assumptions{first}.")
     if result.single:
         plots = [
             _plot(result, "predictive", f"What the replication will show, with its {level} interval."),
             _plot(result, "sizes", "The chance of success by the size of the replication."),
             sensitivity,
         ]
-        return Page(title=f"Will {texts[0]} replicate?", answer=_one_in_words(result), table=table, plots=plots)
+        subject = f"the effect in {texts[0]}" if len(studies.texts) > 1 else texts[0]
+        return Page(title=f"Will {subject} replicate?", answer=_one_in_words(result), table=table, plots=plots)
     ok = studies.parsed.status.ok
     caption = f"The chance of success of the first {min(PLOTTED_ROWS, ok.sum())} rows that have a result."
     plots = [_plot(result, "rows", caption), sensitivity]
@@ -85,6 +91,8 @@ def _one_in_words(result: Forecasts) -> list[str]:
     ]
     if result.target is not None:
         sentences.insert(0, _size_in_words(result))
+        if result.assumed.heterogeneity and result.p_null > 0.05:
+            sentences[0] += " A large study may succeed on an effect of its own setting, though the average is zero."
     sentences.append(
         f"With {level} probability its {test} will lie between {number(result.lower)} and {number(result.upper)}"
     )
@@ -150,15 +158,15 @@ def _scores_in_words(scores: Scores, level: str) -> list[str]:
     ]
 
 
-def average_chances(result: Forecasts) -> dict[str, float]:
+def average_chances(result: Forecasts, rows: Indices) -> dict[str, float]:
     """By description, for the alternatives that differ from what was assumed."""
-    ok, alternatives = result.columns["status"] == "ok", result.assumed.alternatives()
-    averages = {alternatives[name][0]: values[ok].mean() for name, values in result.sensitivity().items()}
-    return {words: averages[words] for words, assumed in alternatives.values() if assumed != result.assumed}
+    chances, alternatives = result.sensitivity(rows), result.assumed.alternatives().items()
+    return {words: chances[name].mean() for name, (words, assumed) in alternatives if assumed != result.assumed}
 
 
 def _sensitivity_in_words(result: Forecasts) -> list[str]:
     if not any(name.startswith("p_if_") for name in result.columns):
         return []
-    listed = "; ".join(f"{words}, {chance(p)}" for words, p in average_chances(result).items() if not math.isnan(p))
+    averages = average_chances(result, np.flatnonzero(result.columns["status"] == "ok"))
+    listed = "; ".join(f"{words}, {chance(p)}" for words, p in averages.items() if not math.isnan(p))
     return [f"Under other assumptions the {'' if result.single else 'average '}chance would be: {listed}."]

@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from exactbayes.report.page import PLOTTED_ROWS
 from exactbayes.report.plots import BLUE, GREY, ORANGE
-from exactbayes.report.replicate import average_chances, chance, symbol_of
+from exactbayes.report.replicate import VARIED_ROWS, average_chances, chance, symbol_of
 from exactbayes.report.text import percent
 from exactbayes.workflows.replication.forecast import Forecasts
 
@@ -70,15 +70,14 @@ def draw_sizes(result: Forecasts, ax: Axes) -> None:
 
 
 def draw_sensitivity(result: Forecasts, ax: Axes) -> None:
-    ok = result.columns["status"] == "ok"
-    ours, theirs = (result.columns[name][ok].mean() for name in ("p_significant", "p_face_value"))
-    chances = {"as assumed": ours, **average_chances(result), "power at the observed effect": theirs}
+    rows = np.flatnonzero(result.columns["status"] == "ok")[:VARIED_ROWS]
+    ours, theirs = (result.columns[name][rows].mean() for name in ("p_significant", "p_face_value"))
+    chances = {"as assumed": ours, **average_chances(result, rows), "power at the observed effect": theirs}
     chances = {words: p for words, p in chances.items() if not math.isnan(p)}
     bars = ax.barh(
         list(chances), list(chances.values()), color=[BLUE, *[GREY] * (len(chances) - 2), ORANGE], height=0.6
     )
     ax.bar_label(bars, [chance(p) for p in chances.values()], padding=3, fontsize=9)
-    ax.axvline(ours, color=BLUE, linewidth=0.8, zorder=0)
     ax.invert_yaxis()
     ax.set(xlim=(0, 1.15), xticks=np.linspace(0, 1, 6))
     _in_percent(ax.xaxis, "chance of success" if result.single else "average chance of success")

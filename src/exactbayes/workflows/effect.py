@@ -16,7 +16,7 @@ from exactbayes.numerics.axis import Points
 from exactbayes.workflows.analyses import ANALYSES, Analysis, Scale, analyses_of, check_reported_p, single_prior
 from exactbayes.workflows.result import Result, frame_for_table
 from exactbayes.workflows.rows import SUMMARY, check_level, empty_columns, require_any, solve_rows
-from exactbayes.workflows.studies import Studies, Study, as_texts, check_choice, read_counts, read_studies
+from exactbayes.workflows.studies import Studies, Study, check_choice, read_counts, read_studies, statistics_in
 
 _NUMBERS = (*SUMMARY, "log_bf10", "log_bf_positive", "log_bf_negative")
 
@@ -107,7 +107,7 @@ def estimate_effects(
     """
     check_level(level)
     table = open_table(source, column, encoding=encoding, sheet=sheet)
-    texts = as_texts(source) if table is None else table.texts(column)
+    texts = statistics_in(source, table, column, pool)
     counts = ("n", n, n_column), ("predictors", predictors, predictors_column), ("n1", n1, n1_column)
     sizes, predictor_counts, first_groups = (read_counts(*each, table, len(texts)) for each in counts)
     studies = read_studies(texts, sizes, predictor_counts, first_groups, design)

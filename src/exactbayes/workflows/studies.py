@@ -90,6 +90,13 @@ def as_texts(source: Any) -> list[str]:
     return texts
 
 
+def statistics_in(source: Any, table: Table | None, column: str, pool: bool) -> list[str]:
+    if table is None:
+        return as_texts(source)
+    require(not (pool and table.partial), "Pooling needs the whole table at once; compute the frame first")
+    return table.texts(column)
+
+
 def check_choice(option: str, choice: str | None, allowed: Iterable[str]) -> None:
     names = list(dict.fromkeys(allowed))
     if choice is not None and choice not in names:

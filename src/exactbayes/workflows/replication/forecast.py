@@ -20,7 +20,7 @@ from exactbayes.workflows.replication.pairs import Group, Pairs, pair_up, read_t
 from exactbayes.workflows.replication.wording import in_words
 from exactbayes.workflows.result import Result, frame_for_table
 from exactbayes.workflows.rows import check_level, empty_columns, require_any, solve_rows
-from exactbayes.workflows.studies import as_texts, read_counts, read_studies
+from exactbayes.workflows.studies import read_counts, read_studies, statistics_in
 
 _FORECAST = ("new_n", "p_significant", "p_face_value", "lower", "upper", "p_null")
 _EFFECTS = ("effect_lower", "effect_upper", "true_median", "true_lower", "true_upper")
@@ -80,16 +80,18 @@ class Forecasts(Result):
         """The law of one row's replication: a signed t or z with one numerator df, and otherwise an F or χ²."""
         return self.outlook(row).predictive(self.new_design(row))
 
-    def sensitivity(self) -> dict[str, Floats]:
-        """`p_significant` with each assumption dropped, halved or doubled in turn."""
-        alternatives = self.assumed.alternatives()
+    def sensitivity(self, rows: Any = slice(None)) -> dict[str, Floats]:
+        """`p_significant` of these `rows` with each assumption dropped, halved or doubled in turn."""
+        alternatives, size = self.assumed.alternatives(), len(self.pairs.x)
         if all(f"p_if_{name}" in self.columns for name in alternatives):
-            return {name: self.columns[f"p_if_{name}"] for name in alternatives}
-        chances = empty_columns(len(self.pairs.x), *alternatives)
+            return {name: self.columns[f"p_if_{name}"][rows] for name in alternatives}
+        rows = self.groups[0].rows if self.pairs.pool else np.arange(size)[rows]
+        wanted = rows[self.pairs.studies.parsed.status.ok[rows]]
+        groups = [group._replace(rows=np.intersect1d(group.rows, wanted)) for group in self.groups]
+        chances = empty_columns(size, *alternatives)
         for name, (_, assumed) in alternatives.items():
-            work = partial(_chance, name, self.pairs, assumed)
-            _solve(self.groups, work, (name,), Status(len(self.pairs.x)), chances)
-        return {name: values[self.groups[0].rows] if self.pairs.pool else values for name, values in chances.items()}
+            _solve(groups, partial(_chance, name, self.pairs, assumed), (name,), Status(size), chances)
+        return {name: values[rows] for name, values in chances.items()}
 
     def scores(self) -> Scores | None:
         if "observed_quantile" not in self.columns or np.isnan(self.columns["observed_quantile"]).all():
@@ -146,7 +148,7 @@ def forecast_replications(
     assumed, prior = Assumptions(alpha, selection, null_probability, heterogeneity), single_prior(prior)
     _check(assumed, prior, target, level)
     table = open_table(source, column, encoding=encoding, sheet=sheet)
-    texts = as_texts(source) if table is None else table.texts(column)
+    texts = statistics_in(source, table, column, pool)
     counts, words = (
         partial(read_counts, table=table, size=len(texts)),
         partial(read_texts, table=table, size=len(texts)),

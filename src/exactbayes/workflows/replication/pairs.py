@@ -162,6 +162,8 @@ def _directed(
     counts = designs.df1 == 1
     status.refuse(unclear & counts, "the direction must be same or opposite")
     typed = np.isin(designs.test, TYPED_WITH_SIGN) & np.isin(first_test, TYPED_WITH_SIGN) & np.isnan(direction)
-    guessed = counts & ~typed & np.isnan(direction) & status.ok & studies.parsed.status.ok & (x != first)
+    guessed = counts & ~typed & np.isnan(direction) & status.ok & studies.parsed.status.ok
+    if not np.ndim(first):
+        guessed[status.ok.argmax()] = False  # This is the first study of a pool.
     studies.note(guessed, "no direction is given, and F, χ² and R² have no sign, so it is taken to be the same")
     return np.where(counts & ~typed, np.abs(x) * np.nan_to_num(direction, nan=1.0) * np.where(first < 0, -1, 1), x)
