@@ -1,5 +1,6 @@
-"""Gamma ratios, incomplete gamma and beta tails and series moments, against ball arithmetic."""
+"""Gamma ratios, incomplete gamma and beta tails and series moments, against high-precision arithmetic."""
 
+import mpmath
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -32,28 +33,29 @@ def check_tails(ours, oracles, is_upper, *arguments):
     """The oracle gives the tail away from the mean, since the other can be too near 1 for any precision."""
     for side, (direct, other), oracle in zip((~is_upper, is_upper), (ours, ours[::-1]), oracles, strict=True):
         some = [part[side] for part in arguments]
-        expected = logs(oracle, *some)
+        with mpmath.workdps(40):
+            expected = [float(mpmath.log(oracle(*map(mpmath.mpf, row)))) for row in zip(*some, strict=True)]
         assert_allclose(direct(*some), expected, 1e-11)
         assert_allclose(np.expm1(other(*some)), -np.exp(expected), 1e-10, atol=1e-300)
 
 
 def test_gamma_tails():
     a, spread = decades(2, 300, (-8, 4), (-1.5, 1.5))
-    x = (a + 0.1) * spread ** np.minimum(2, 4 / np.sqrt(a))
-
-    def lower(a, x):
-        return x**a * (-x).exp() * x.hypgeom_1f1(1, a + 1, regularized=True)
-
-    def upper(a, x):
-        return x.gamma_upper(a, regularized=1) if a < 100 else 1 - lower(a, x)
-
-    check_tails((log_gammainc, log_gammaincc), (lower, upper), x > a, a, x)
+    x = (a + 0.1) * spread ** np.minimum(2, 8 / np.sqrt(a))
+    oracles = (
+        lambda a, x: mpmath.gammainc(a, 0, x, regularized=True),
+        lambda a, x: mpmath.gammainc(a, x, regularized=True),
+    )
+    check_tails((log_gammainc, log_gammaincc), oracles, x > a, a, x)
 
 
 def test_beta_tails():
     a, b, spread = decades(3, 200, (-6, 3), (-6, 3), (-2, 2))
     x = 1 / (1 + (b + 0.1) / (a + 0.1) * spread ** np.minimum(2, 4 / np.sqrt(np.minimum(a, b))))
-    oracles = lambda a, b, x: x.beta_lower(a, b, regularized=1), lambda a, b, x: (1 - x).beta_lower(b, a, regularized=1)
+    oracles = (
+        lambda a, b, x: mpmath.betainc(a, b, 0, x, regularized=True),
+        lambda a, b, x: mpmath.betainc(b, a, 0, 1 - x, regularized=True),
+    )
     check_tails((log_betainc, log_betaincc), oracles, x > a / (a + b), a, b, x)
 
 
