@@ -48,7 +48,12 @@ class Grid:
     def log_likelihood(self, x, points):
         if self.problem.observations:
             return self.problem.sample_log_likelihood(x)(points)
-        return self.problem.scipy_law(points).logpdf(np.reshape(x, (-1, 1)))
+        family, *arguments = self.problem.scipy_law(points)
+        return family.logpdf(np.reshape(x, (-1, 1)), *arguments)
+
+    def predictive_tail(self, new):
+        family, *arguments = self.problem.scipy_law(self.points)
+        return (self.weights * family.sf(new, *arguments)).sum(axis=1)
 
     def weigh(self, logs):
         self.logs, peak = logs, logs.max(axis=1, keepdims=True)
@@ -84,7 +89,7 @@ THEIRS = {
     "quantile": lambda grid, at: grid.quantiles(0.9),
     "HDI": lambda grid, at: grid.shortest_upper_end(),
     "1,000 draws": lambda grid, at: grid.quantiles(np.random.default_rng(0).random(DRAWS)),
-    "predictive tail": lambda grid, at: (grid.weights * grid.problem.scipy_law(grid.points).sf(at["new"])).sum(axis=1),
+    "predictive tail": lambda grid, at: grid.predictive_tail(at["new"]),
     "evidence": lambda grid, at: grid.log_evidence,
     "update": lambda grid, at: grid.updated(at["more"]).summary()[0],
 }

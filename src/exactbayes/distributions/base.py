@@ -207,7 +207,7 @@ class Univariate(Distribution):
             log_tail = np.where(near_one, log_complement(self._log_tails(at, not upper)), log_tail)
         return self._result(log_tail, at.x)
 
-    def _point_with_tail(self, p: Real, upper: bool) -> Real:
+    def _point_with_tail(self, p: Real, upper: Any) -> Real:
         small, side = np.minimum(p, 1 - p), (p > 0.5) != upper
         if not anywhere(ends := small == 0):
             return self._quantiles(np.log(small), side)

@@ -4,42 +4,49 @@ import numpy as np
 
 from exactbayes.distributions.base import Univariate
 from exactbayes.distributions.batched import prepare, take
-from exactbayes.errors import require
-from exactbayes.numerics.arrays import Floats, Indices, Real, flatten
+from exactbayes.errors import ConvergenceError, require
+from exactbayes.numerics import zoom
+from exactbayes.numerics.arrays import Floats, Real
 from exactbayes.numerics.axis import Points
-from exactbayes.numerics.roots import solve_increasing
 
-# Log odds of the lower tail against the upper. At the ends one tail is empty, to nine digits.
-_SPLITS = np.array([-25.0, -6.0, -3.0, -1.5, -0.7, 0.0, 0.7, 1.5, 3.0, 6.0, 25.0])[:, None]
+# Log odds of the lower tail against the upper. At the reach one tail is empty, to nine digits.
+_SPLITS = np.array([-4.5, -3.0, -2.0, -1.2, -0.55, 0.05, 0.65, 1.3, 2.0, 3.0, 4.5])[:, None]
+_REACH = 25.0
+_MOST_ROUNDS = 60
+_IS_LOWER = np.array([True, False])[:, None, None]
 _MOST_COUNTS = 1_000_000
 
 
-def _ends(law: Univariate, level: Real, split: Real) -> tuple[Real, Real]:
-    below, above = (1 - level) / (1 + np.exp(-split)), (1 - level) / (1 + np.exp(split))
-    return law._point_with_tail(below, upper=False), law._point_with_tail(above, upper=True)
+def _sample(law: Univariate, level: Real, splits: Floats, size: int) -> Floats:
+    """For each split: how far the log density at the lower end exceeds that at the upper, and the two ends."""
+    ends = law._point_with_tail((1 - level) / (1 + np.exp(splits * (1 - 2 * _IS_LOWER))), upper=~_IS_LOWER)
+    heights = law._log_density_anywhere(Points(ends))
+    samples = np.empty((4, len(splits), size))
+    samples[zoom.POINT], samples[zoom.VALUE], samples[zoom.LOW :] = splits, heights[0] - heights[1], ends
+    samples[zoom.VALUE, np.isnan(samples[zoom.VALUE])] = 0.0
+    return samples
 
 
 def shortest_interval(size: int, law: Univariate, level: Real) -> tuple[Floats, Floats]:
-    """For a flat batch of continuous laws: scan the ways to split the rest between the tails, then solve."""
+    """For a flat batch of continuous laws: scan the ways to split the rest between the tails, then zoom in.
+
+    The interval shrinks while its ends move towards the side of higher density.
+    """
     prepare(law)
-    lower, upper = (flatten(end, (len(_SPLITS), size)).reshape(-1, size) for end in _ends(law, level, _SPLITS))
-    best, everyone = np.argmin(upper - lower, axis=0), np.arange(size)
-    # The interval shrinks while its ends move towards the side of higher density.
-    ends = (Points(end[best, everyone]) for end in (lower, upper))
-    tilt = np.subtract(*map(law._log_density_anywhere, ends))
-    at_lower, at_upper = (best == 0) & ~(tilt < 0), (best == len(_SPLITS) - 1) & ~(tilt > 0)
-    split = np.where(at_lower, -np.inf, np.where(at_upper, np.inf, _SPLITS[best, 0]))
-    inner = np.flatnonzero(np.isfinite(split) & (np.abs(tilt) > 1e-13))
-
-    def mismatch(rows: Indices, u: Floats) -> tuple[Floats, Floats]:
-        some, some_level = (law, level) if len(rows) == size else take((law, level), inner[rows])
-        low, high = _ends(some, some_level, u + np.array([[0.0], [1e-4]]))
-        here, nearby = some._log_density_anywhere(Points(low)) - some._log_density_anywhere(Points(high))
-        return here, (nearby - here) / 1e-4
-
-    if len(inner):
-        split[inner] = solve_increasing(mismatch, split[inner])
-    return _ends(law, level, split)
+    found, rows, splits = np.empty((4, size)), np.arange(size), _SPLITS
+    for _ in range(_MOST_ROUNDS):
+        some, some_level = (law, level) if len(rows) == size else take((law, level), rows)
+        roots, following = np.empty((4, len(rows))), np.empty((zoom.STENCIL, len(rows)))
+        zoom.zoom(_sample(some, some_level, splits, len(rows)), _REACH, roots, following)
+        found[:, rows], going = roots, following[0] == following[0]
+        rows, splits = rows[going], following[:, going]
+        if not len(rows):
+            break
+    else:
+        raise ConvergenceError("The shortest interval could not be found to nine digits.")
+    (split, _, lower, upper), (lowest, highest) = found, law._support()
+    lower = np.where((split == -np.inf) & (lowest > -np.inf), lowest, lower)
+    return lower, np.where((split == np.inf) & (highest < np.inf), highest, upper)
 
 
 def shortest_count_interval(size: int, law: Univariate, level: Real) -> tuple[Floats, Floats]:

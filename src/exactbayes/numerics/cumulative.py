@@ -8,12 +8,14 @@ from exactbayes.numerics.chebyshev import relative_exp as exp
 from exactbayes.numerics.jit import borrowing, borrowing_kernel, reduction
 from exactbayes.numerics.mesh import BEFORE, ERROR, HIGH, LOW, ROW, SCALE, TOTAL, UNIT, VALUE
 
-# A panel's scratch holds its values, the coefficients of their integral, and the side that those start from.
-_COEFFICIENTS, _SIDE = ORDER, 2 * ORDER + 1
-SCRATCH = _SIDE + 1
+# A panel has scratch for each side: its values, the coefficients of their integral, whether those are filled in, and
+# its scale in the row's units.
+_COEFFICIENTS, _FILLED, _FACTOR = ORDER, 2 * ORDER + 1, 2 * ORDER + 2
+SCRATCH = 2, _FACTOR + 1
 
-# The error estimate bounds the interpolant. Its integral is ten times better or more.
 _ACCURACY = 1e-9
+# A panel's error estimate bounds the interpolant. Its integral is ten times better or more.
+_INTEGRATED = 0.2
 
 
 @borrowing
@@ -28,13 +30,17 @@ def _panels_of(mesh: Floats, row: int, upper: bool) -> range:
     return range(high - 1, low - 1, -1) if upper else range(low, high, 1)
 
 
+@borrowing
+def _clear(mesh: Floats, totals: Floats, scratch: Floats) -> None:
+    for panel in range(mesh.shape[0]):
+        scratch[panel, 0, _FILLED] = scratch[panel, 1, _FILLED] = 0.0
+        scratch[panel, 0, _FACTOR] = exp(mesh[panel, SCALE] - totals[int(mesh[panel, ROW]), UNIT])
+
+
 @reduction
 def _expand(logs: Floats, scale: float, upper: bool, scratch: Floats) -> None:
     """Fill a panel's scratch, mirrored for an upper tail so that both tails are integrals from −1."""
-    side = 1.0 if upper else 0.0
-    if scratch[_SIDE] == side:
-        return
-    scratch[_SIDE] = side
+    scratch[_FILLED] = 1.0
     for j in range(ORDER):
         scratch[j] = logs[ORDER - 1 - j if upper else j]
     for j in range(ORDER):
@@ -52,7 +58,11 @@ def _rough_inverse(values: Floats, target: float) -> float:
     edge = -1.0
     for j in range(ORDER):
         if target < WEIGHTS[j] * values[j]:
-            return min(edge + target / values[j], 1.0)
+            # Within the cell, let the density follow the line between its neighbours.
+            before, after = max(j - 1, 0), min(j + 1, ORDER - 1)
+            slope = (values[after] - values[before]) / (NODES[after] - NODES[before])
+            step = target / values[j]
+            return min(edge + step * max(0.5, min(1.5, 1 + 0.5 * slope * (WEIGHTS[j] - step) / values[j])), 1.0)
         target -= WEIGHTS[j] * values[j]
         edge += WEIGHTS[j]
     return NODES[-2]
@@ -62,22 +72,23 @@ def _rough_inverse(values: Floats, target: float) -> float:
 def log_shares(
     mesh: Floats, logs: Floats, totals: Floats, scratch: Floats, rows: Indices, u: Floats, upper: Floats, out: Floats
 ) -> None:
-    for panel in range(mesh.shape[0]):
-        scratch[panel, _SIDE] = -1.0
+    _clear(mesh, totals, scratch)
     for i in range(len(rows)):
         row, is_upper = rows[i], upper[i] != 0
         share = totals[row, BEFORE + is_upper]
         error, reached = share, False
         for panel in _panels_of(mesh, row, is_upper):
-            factor, half = exp(mesh[panel, SCALE] - totals[row, UNIT]), 0.5 * (mesh[panel, HIGH] - mesh[panel, LOW])
+            factor, half = scratch[panel, 0, _FACTOR], 0.5 * (mesh[panel, HIGH] - mesh[panel, LOW])
             t = (mesh[panel, HIGH] - u[i] if is_upper else u[i] - mesh[panel, LOW]) / half - 1
             if t < -1:
                 break
             reached = True
-            error += factor * (mesh[panel, ERROR] + 1e-14 * mesh[panel, VALUE])
+            error += factor * (_INTEGRATED * mesh[panel, ERROR] + 1e-14 * mesh[panel, VALUE])
             if t < 1:
-                _expand(logs[panel], mesh[panel, SCALE], is_upper, scratch[panel])
-                share += factor * half * evaluate_with_slope(scratch[panel, _COEFFICIENTS:_SIDE], t)[0]
+                own = scratch[panel, int(is_upper)]
+                if not own[_FILLED]:
+                    _expand(logs[panel], mesh[panel, SCALE], is_upper, own)
+                share += factor * half * evaluate_with_slope(own[_COEFFICIENTS:_FILLED], t)[0]
                 break
             share += factor * mesh[panel, VALUE]
         trusted = reached and error + 1e-20 < _ACCURACY * share
@@ -95,23 +106,24 @@ def locate(
     upper: Floats,
     out: Floats,
 ) -> None:
-    for panel in range(mesh.shape[0]):
-        scratch[panel, _SIDE] = -1.0
+    _clear(mesh, totals, scratch)
     for i in range(len(rows)):
         row, is_upper = rows[i], upper[i] != 0
         share = math.exp(log_p[i]) * totals[row, TOTAL]
         error = totals[row, BEFORE + is_upper]
         left, u = share - error, math.nan
         for panel in _panels_of(mesh, row, is_upper):
-            factor, half = exp(mesh[panel, SCALE] - totals[row, UNIT]), 0.5 * (mesh[panel, HIGH] - mesh[panel, LOW])
-            error += factor * (mesh[panel, ERROR] + 1e-14 * mesh[panel, VALUE])
+            factor, half = scratch[panel, 0, _FACTOR], 0.5 * (mesh[panel, HIGH] - mesh[panel, LOW])
+            error += factor * (_INTEGRATED * mesh[panel, ERROR] + 1e-14 * mesh[panel, VALUE])
             inside, t = left < factor * mesh[panel, VALUE], 1.0
             if inside:
-                _expand(logs[panel], mesh[panel, SCALE], is_upper, scratch[panel])
+                own = scratch[panel, int(is_upper)]
+                if not own[_FILLED]:
+                    _expand(logs[panel], mesh[panel, SCALE], is_upper, own)
                 target = max(left, 0.0) / (factor * half)
-                t = _rough_inverse(scratch[panel], target)
+                t = _rough_inverse(own, target)
                 if error < _ACCURACY * share:
-                    t = invert(scratch[panel, _COEFFICIENTS:_SIDE], target, t)
+                    t = invert(own[_COEFFICIENTS:_FILLED], target, t)
             u = mesh[panel, HIGH] - half * (1 + t) if is_upper else mesh[panel, LOW] + half * (1 + t)
             if inside:
                 break

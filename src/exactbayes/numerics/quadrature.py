@@ -136,7 +136,7 @@ class Quadrature:
 
     def _query(self, kernel: Callable[..., None], rows: Indices, *queries: Floats, outputs: int = 0) -> Floats:
         results = np.empty((max(outputs, 1), len(rows)))
-        scratch = np.empty((len(self._panels), cumulative.SCRATCH))
+        scratch = np.empty((len(self._panels), *cumulative.SCRATCH))
         kernel(self._panels, self._logs, self._totals, scratch, rows, *queries, results)
         return results if outputs else results[0]
 
