@@ -37,6 +37,8 @@ DERIVED = {
     "from odds": lambda: eb.BetaPrime(1.5, 2.5, 0.125).transform(FromOdds()),
     "odds": lambda: eb.Beta(2, 5).transform(Odds()),
     "power": lambda: eb.Uniform(1, 3) ** -0.5,
+    "Pareto posterior": lambda: eb.models.Pareto(1).fit([1.5, 4], eb.PositiveStable(0.6, 1)).posterior,
+    "Weibull predictive": lambda: eb.models.Weibull(2).fit([1, 2, 4], eb.HalfCauchy(1), method="mellin").predictive(),
     "H product": lambda: eb.Gamma(2, 1) * eb.HalfCauchy(1) ** 0.2,
     "bounded H product": lambda: 3 * eb.Beta(2, 0.7) * eb.Uniform(0, 1) ** 0.5,
     "raised stable": lambda: 2 * eb.PositiveStable(0.7, 1) ** -0.5,

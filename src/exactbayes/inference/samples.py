@@ -184,3 +184,6 @@ class WaitingTime(ContinuousPredictive):
         has_digits = isinstance(self._values[1], Gamma) or log_above < -0.5
         log_tail = np.where(upper, log_above, np.where(has_digits, log_complement(log_above), np.nan))
         return fill_gaps(log_tail, ContinuousPredictive._log_tail, self, at, upper)
+
+    def _mode(self) -> Real:
+        return self._support()[0] if everywhere(self._values[0]._power() <= 1) else super()._mode()

@@ -91,9 +91,6 @@ class ParetoPredictive(WaitingTime):
         second = 2 * self._average_if_finite(Bound(_log_excess_moment, (1.0, 2.0)), 2.0)
         return x_min * (1 + first), choose(second < np.inf, x_min * x_min * (second - first * first), np.inf)
 
-    def _mode(self) -> Real:
-        return self._support()[0]
-
 
 def _unless(skipped: Any, function: Callable[[Points], Signed], index: Points) -> Signed:
     return np.where(skipped, 0.0, function(index)[0]), None

@@ -61,7 +61,7 @@ def _one_in_words(result: Tail, place: int) -> list[str]:
     sentences = [
         f"{row['n']:,} values are at or above the threshold of {row['threshold']:.12g}"
         + (f", and {censored:,} of them are censored. " if censored else ". ")
-        + f"{row['below']:,} fall below it and are not fitted.",
+        + f"Values below it, which are not fitted: {row['below']:,}.",
         f"The tail index has a posterior median of {number(row['median'])} (mean {number(row['mean'])}, "
         f"sd {number(row['sd'])}), and lies between {number(row['lower'])} and {number(row['upper'])} with {level} "
         f"probability. The power-law exponent, index + 1, is {number(row['exponent'])} "

@@ -263,7 +263,7 @@ def _assumptions(claims: Claims, priors: list[str], questions: Questions) -> lis
         lines.append("A censored value is a lower bound. One below the threshold is left out, though it may be above.")
     if questions.years:
         lines.append(
-            f"They come at a constant Poisson rate over {questions.years:.12g} years, with Jeffreys's prior on it. "
+            f"The values come at one Poisson rate over {questions.years:.12g} years, with Jeffreys's prior on it. "
             "There is no trend, and amounts are in the same money throughout."
         )
     if claims.missing:
