@@ -129,3 +129,11 @@ def test_a_predictive_from_its_count_equals_the_integral_over_the_parameter(sign
     assert_allclose(integral.cdf(x), np.broadcast_to(p, x.shape), rtol=1e-9)
     assert_allclose(law.sf(x), integral.sf(x), rtol=1e-9)
     assert_allclose(law.pdf(x), integral.pdf(x), rtol=1e-9)
+
+
+@pytest.mark.parametrize(("nc", "level"), [(0.5, 0.5), (0.1, 0.9), (-3, 0.8)])
+def test_the_shortest_interval_of_a_significant_t(nc, level):
+    law, below = T.selected(0.05).given(nc=nc), np.linspace(0.0005, 0.9995 - level, 200)
+    lower, upper = law.hdi(level)
+    assert law.cdf(upper) - law.cdf(lower) == pytest.approx(level, rel=1e-9)
+    assert upper - lower <= (law.ppf(below + level) - law.ppf(below)).min()

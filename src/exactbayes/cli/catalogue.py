@@ -17,3 +17,4 @@ def command() -> None:
     print("Laws combine as in 2 * A, A * B, A / B and A ** 0.5, and A.truncate(lower, upper) restricts one.")
     print("Gamma.from_quantiles({0.05: 1.2, 0.95: 3}) builds a law from beliefs.")
     print("MODEL.per_observation(n) has the effect per observation as its parameter.")
+    print("MODEL.selected(alpha) allows for publication bias, and MODEL.heterogeneous(sd) for effects that vary.")

@@ -65,3 +65,16 @@ class Significant(Continuous):
     def _mode(self) -> Real:
         law, modes = self._values[0], [piece._mode() for piece in self._pieces()]
         return np.where(law._log_density(Points(modes[0])) >= law._log_density(Points(modes[-1])), modes[0], modes[-1])
+
+    def _shortest_interval(self, level: Real) -> tuple[Real, Real]:
+        """The best of the shortest on either side of the gap, and the shortest across it."""
+        law, critical, log_power, _ = self._values
+        lower, upper = law._shortest_interval(1 - (1 - level) * np.exp(log_power))
+        length = np.where((lower <= -critical) & (upper >= critical), upper - lower, np.inf)
+        for piece in self._pieces():
+            share = level * np.exp(log_power + law._log_mass - piece._log_mass)
+            start, stop = piece._shortest_interval(np.where(share < 1, share, 0.5))
+            shorter = (share < 1) & (stop - start < length)
+            lower, upper = np.where(shorter, start, lower), np.where(shorter, stop, upper)
+            length = np.where(shorter, stop - start, length)
+        return lower, upper
