@@ -22,8 +22,6 @@ from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.numerics.interpolation import Interpolant
 
 _LOWEST, _HIGHEST = -100.0, 12.0
-# The interpolant's error is relative, so the logarithm is moved this far below zero at the centre.
-_DEPTH = 10.0
 
 
 class Totals(NamedTuple):
@@ -51,8 +49,8 @@ def totals_of(likelihood: Likelihood) -> Totals:
     return Totals(tuple(map(total, design._values[:2])), tuple(map(total, data)), total(mean), total(sd * sd))
 
 
-def _along(log: Callable[[Coordinates], Real], centres: Floats, level: float, u: Floats) -> Floats:
-    return np.array([log(tuple(Points(centre * np.exp(u)) for centre in centres)) - level])
+def _along(log: Callable[[Coordinates], Real], centres: Floats, u: Floats) -> Floats:
+    return np.array([log(tuple(Points(centre * np.exp(u)) for centre in centres))])
 
 
 class _Ridge:
@@ -61,8 +59,7 @@ class _Ridge:
     def __init__(self, log: Callable[[Coordinates], Real], totals: Totals) -> None:
         self._log, self._totals = log, totals
         self._centres = np.array([landmark.centre for (landmark,) in totals.landmarks()])
-        self._level = _along(log, self._centres, -_DEPTH, np.zeros(1)).item()
-        self._interpolant = Interpolant.fit(partial(_along, log, self._centres, self._level), _LOWEST, _HIGHEST)
+        self._interpolant = Interpolant.fit(partial(_along, log, self._centres), _LOWEST, _HIGHEST, logarithms=True)
 
     def __call__(self, first: Real, second: Real) -> Real:
         log_first, log_second = np.log(first / self._centres[0]), np.log(second / self._centres[1])
@@ -71,7 +68,7 @@ class _Ridge:
         on_ridge = self._interpolant(np.where(near, u, 0.0).ravel()).reshape(np.shape(u))
         (y1, y2), (shape1, shape2) = self._centres * self._totals.sums, self._totals.shapes
         fall = np.exp(u) * (y1 * np.expm1(aside) + y2 * np.expm1(-aside)) - (shape1 - shape2) * aside
-        log = np.where(near, on_ridge - fall + self._level, np.nan)
+        log = np.where(near, on_ridge - fall, np.nan)
         return fill_gaps(log, self._log, (Points(first), Points(second)))
 
 
