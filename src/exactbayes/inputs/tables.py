@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -41,6 +42,8 @@ def open_table(source: Any, column: str, *, encoding: str | None = None, sheet: 
 
         parts = read_parts(source, column, encoding=encoding, sheet=sheet)
         return as_table(pl.concat(part.frame.to_native() for part in parts))
+    if is_dask(source):
+        return as_table(source.compute())
     return as_table(source) if hasattr(source, "collect_schema") or hasattr(source, "columns") else None
 
 
@@ -62,14 +65,20 @@ def as_table(native: Any, *, partial: bool = False, share_read: float = 1.0) -> 
 
     try:
         frame = nw.from_native(native)
-    except (TypeError, nw.exceptions.DuplicateError) as error:
-        raise DomainError(f"Give a pandas, Polars or Arrow frame whose columns differ in name. {error}") from None
+    except TypeError:
+        raise DomainError(f"Give a pandas, Polars, Arrow or Dask table, not a {type(native).__name__}.") from None
+    except nw.exceptions.DuplicateError:
+        raise DomainError("Two columns of the table have the same name. Rename one.") from None
     is_lazy = isinstance(frame, nw.LazyFrame)
     table = Table(
         frame.collect() if is_lazy else frame, partial, share_read, is_lazy and frame.implementation.is_polars()
     )
     require(partial or len(table) > 0, _NO_ROWS)
     return table
+
+
+def is_dask(source: Any) -> bool:
+    return isinstance(source, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ()))
 
 
 def is_path(source: Any) -> bool:
@@ -116,8 +125,12 @@ class Table:
                 raise DomainError(f"The last row holds {last:.10g}, the total of the rows above it. Remove that row.")
 
     def labels(self, rows: Indices) -> dict[str, NDArray[np.object_]]:
-        """The first column's cells in `rows`, by its name. They usually say what each row is."""
-        name = self.frame.columns[0]
+        """The first column's cells in `rows`, by its name, if they are of a kind that can say what each row is."""
+        import narwhals.stable.v2 as nw
+
+        name, kind = next(iter(self.frame.schema.items()))
+        if not (kind.is_integer() or kind in (nw.String, nw.Categorical, nw.Enum)):
+            return {}
         return {str(name): np.array(Table(self.frame[rows, :1]).texts(name), dtype=object)}
 
     def extended(self, columns: Columns) -> Any:

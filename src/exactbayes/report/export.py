@@ -42,7 +42,8 @@ def _write_csv(result: Result, file: IO[bytes], separator: str, is_first: bool) 
     is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)
     frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
     frame = frame.with_columns(pl.when(is_formula).then("'" + text).otherwise(text).name.keep())
-    frame.rename(_inert).write_csv(file, separator=separator, include_header=is_first)
+    # Given the file itself, some versions of Polars overlook a full disk.
+    file.write(frame.rename(_inert).write_csv(separator=separator, include_header=is_first).encode())
 
 
 @contextmanager

@@ -28,7 +28,7 @@ def page(result: Shrunk) -> Page:
     learned, highlights = result.learned, result.highlights()
     level = percent(learned.solver.level)
     return Page(
-        title="Shrunken effects",
+        title="Shrunken effects, strongest first",
         answer=[*_findings(learned, highlights), *_cautions(learned), _columns_in_words(learned)],
         table=highlights.rows,
         length=highlights.statuses.total(),

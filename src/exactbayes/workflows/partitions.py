@@ -1,7 +1,6 @@
 """Dask data frames. Each partition goes through the same function as a part of a file."""
 
 import operator
-import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -9,10 +8,6 @@ from exactbayes.inputs.tables import Table, as_table
 from exactbayes.numerics.parallel import threads
 
 Total = TypeVar("Total")
-
-
-def is_dask(source: Any) -> bool:
-    return isinstance(source, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ()))
 
 
 def map_partitions(workflow: Callable[[Table], Any], frame: Any) -> Any:

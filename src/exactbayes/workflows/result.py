@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, Self
 
 import numpy as np
 
-from exactbayes.inputs.tables import Columns, Table, as_series
-from exactbayes.workflows.partitions import is_dask, map_partitions
+from exactbayes.inputs.tables import Columns, Table, as_series, is_dask
+from exactbayes.workflows.partitions import map_partitions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -87,8 +87,10 @@ def frame_for_table(workflow: Callable[Options, Result]) -> Callable[Options, An
 
     @functools.wraps(workflow)
     def public(*arguments: Options.args, **options: Options.kwargs) -> Any:
-        if arguments and is_dask(arguments[0]) and not options.get("pool"):  # Pooled rows are one problem.
-            return map_partitions(lambda table: workflow(table, *arguments[1:], **options), arguments[0])  # type: ignore[arg-type]
+        rest: dict[str, Any] = dict(options)
+        source = arguments[0] if arguments else rest.pop("source", None)
+        if is_dask(source) and not rest.get("pool"):  # Pooled rows are one problem.
+            return map_partitions(lambda table: workflow(table, **rest), source)  # type: ignore[arg-type]
         result = workflow(*arguments, **options)
         return result if result.table is None else result.to_frame()
 

@@ -13,10 +13,10 @@ import numpy as np
 from exactbayes.distributions.spike import SpikeAndSlab
 from exactbayes.errors import DomainError, require
 from exactbayes.inference.model import prior_within
-from exactbayes.inputs.tables import is_path, open_table, read_parts
+from exactbayes.inputs.tables import is_dask, is_path, open_table, read_parts
 from exactbayes.models.noncentral import Noncentral
 from exactbayes.numerics.arrays import Floats
-from exactbayes.workflows.partitions import is_dask, sum_partitions
+from exactbayes.workflows.partitions import sum_partitions
 from exactbayes.workflows.result import Result, frame_for_table
 from exactbayes.workflows.rows import as_prior, check_level, require_some
 from exactbayes.workflows.shrinkage.digest import Digest
