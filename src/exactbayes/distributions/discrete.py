@@ -19,7 +19,7 @@ from exactbayes.numerics.lattice import lattice_sum
 from exactbayes.numerics.quadrature import Signed, times
 
 _CHUNK = 256
-_MANY_DRAWS, _TERMS_A_DRAW, _LONGEST_TABLE = 20, 500, 1e6
+_MANY_DRAWS, _TERMS_A_DRAW, _LONGEST_TABLE = 5, 10_000, 2e6
 
 
 class Discrete(Univariate):

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.base import Univariate
+from exactbayes.distributions.base import Factor, Univariate
+from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.elementary import LogNormal, Normal
-from exactbayes.distributions.joint import Coordinates, Joint, stacked, without
+from exactbayes.distributions.improper import Improper
+from exactbayes.distributions.joint import Coordinates, Joint, stacked, values_of, without
 from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.errors import DomainError
 from exactbayes.numerics.arrays import Real, Shape, everywhere
-from exactbayes.numerics.axis import Points
+from exactbayes.numerics.axis import Landmark, Points
 
 
 class Independent(Joint):
@@ -58,3 +60,17 @@ class Independent(Joint):
 
     def _sample(self, rng: np.random.Generator, shape: Shape) -> Real:
         return stacked(law._sample(rng, shape) for law in self._values[0])
+
+
+def _foreign_log_density(source: Any, at: Coordinates) -> Real:
+    # SciPy squares the coordinates, and drops axes of length one.
+    x = np.clip(values_of(at), -1e150, 1e150)
+    return np.reshape(source.logpdf(x.reshape(-1, len(at))), x.shape[:-1])
+
+
+def from_scipy(source: Any) -> Joint:
+    """A frozen `multivariate_normal` or `multivariate_t`, as a flat law times its density."""
+    centres, scatter = (source.loc, source.shape) if hasattr(source, "loc") else (source.mean, source.cov)
+    landmarks = tuple((Landmark(*pair),) for pair in zip(centres, np.sqrt(np.diag(scatter)), strict=True))
+    flat = Independent._of(laws=(Improper(),) * source.dim)
+    return flat._tilted(Factor(Bound(_foreign_log_density, source), landmarks))

@@ -154,9 +154,9 @@ class Joint(Distribution):
         return np.where(defined, np.where(light, by_square, direct), np.nan)
 
     def _ratio(self) -> Univariate:
-        from exactbayes.distributions.joint_quadrature import Ratio
+        from exactbayes.distributions.joint_quadrature import ratio_of
 
-        return Ratio._of(law=self)
+        return ratio_of(self)
 
     def _second_given_ratio(self, at: Points) -> Univariate:
         from exactbayes.distributions.joint_quadrature import Ray

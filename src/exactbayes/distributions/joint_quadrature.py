@@ -16,6 +16,7 @@ from exactbayes.distributions.base import Factor, Landmarks, Univariate
 from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.continuous import Continuous, Tabulated
 from exactbayes.distributions.joint import Coordinates, Joint, holding, without
+from exactbayes.distributions.mixture import Mixture
 from exactbayes.errors import DomainError
 from exactbayes.numerics.arrays import Real
 from exactbayes.numerics.axis import Landmark, Points
@@ -181,6 +182,19 @@ class TiltedJoint(Joint):
         return log_size - self._log_mass, sign
 
 
+def _ratio_given(law: Joint, index: int, held: Real) -> Univariate:
+    other = law._conditional(index, Points(held))
+    return other / held if index else held / other
+
+
+def ratio_of(law: Joint) -> Any:
+    """The law of first / second, for any positive pair that is not wholly discrete."""
+    counts = [index for index, marginal in enumerate(law._marginals) if marginal.discrete]
+    if len(counts) == 2:
+        raise DomainError("The ratio needs a density for at least one of the two coordinates.")
+    return Mixture(Bound(_ratio_given, law, counts[0]), law._marginals[counts[0]]) if counts else Ratio._of(law=law)
+
+
 class Ray(Tabulated):
     """The second coordinate of a positive pair, given first / second. Its mass is the density of that ratio."""
 
@@ -205,7 +219,7 @@ class Ray(Tabulated):
 
 
 class Ratio(Tabulated):
-    """The law of first / second, for any positive pair with a density."""
+    """The law of first / second, for a pair with a density."""
 
     def _support(self) -> tuple[Real, Real]:
         law = self._values[0]

@@ -21,7 +21,7 @@ from exactbayes.distributions.base import Distribution, Factor, Univariate
 from exactbayes.distributions.batched import Batched, Bound, batch_shape_of
 from exactbayes.distributions.domains import REAL, Domain
 from exactbayes.distributions.improper import Improper
-from exactbayes.distributions.independent import Independent
+from exactbayes.distributions.independent import Independent, from_scipy
 from exactbayes.distributions.joint import Joint, Labels, Quantity, numbered, split
 from exactbayes.distributions.joint_quadrature import Box, BoxedFactor
 from exactbayes.distributions.scipy_laws import as_law
@@ -118,6 +118,8 @@ class Model(Batched):
             prior = self._in_order(prior) if self.parameter_names[1:] else self._in_order(prior)[0]
         if len(names) == 1:
             return prior_within(prior, names[0], domains[0])
+        if type(prior).__name__ in ("multivariate_normal_frozen", "multivariate_t_frozen"):
+            prior = from_scipy(prior)
         if isinstance(prior, Improper):
             prior = [prior] * len(names)
         elif isinstance(prior, Independent):

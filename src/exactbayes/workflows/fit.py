@@ -85,7 +85,7 @@ def marginals(fit: Any) -> dict[str, Any]:
     law = fit.posterior
     if not law.event_shape:
         return {fit.model.parameter_names[0]: law}
-    return {name: law.marginal(name) for name in law.names + law.derived_names}
+    return {name: law.marginal(name) for name in law.names + (() if law.discrete else law.derived_names)}
 
 
 def _data_columns(model: Any, table: Table, names: Sequence[str]) -> Sequence[str]:
