@@ -14,8 +14,8 @@ from exactbayes.distributions.domains import POSITIVE, REAL
 from exactbayes.distributions.elementary import Normal
 from exactbayes.distributions.joint import Coordinates, Joint, split, stacked
 from exactbayes.distributions.joint_mixture import JointMixture
-from exactbayes.distributions.mixture import ContinuousMixture
 from exactbayes.distributions.represented import represented
+from exactbayes.distributions.smooth_mixture import SmoothMixture
 from exactbayes.distributions.summary import Summary
 from exactbayes.distributions.transforms import shifted
 from exactbayes.errors import DomainError
@@ -100,7 +100,7 @@ class Shrinkage(Batched):
         return origin, Shrinkage(x, target, sd, j)
 
 
-class ShrunkMixture(ContinuousMixture):
+class ShrunkMixture(SmoothMixture):
     """A `Shrinkage` of one number, mixed over k. It may have one mode at x and another at the target."""
 
     def _landmarks(self) -> Landmarks:

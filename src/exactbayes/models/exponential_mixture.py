@@ -12,7 +12,7 @@ from exactbayes.distributions.domains import POSITIVE, POSITIVE_COUNT, REAL
 from exactbayes.distributions.gamma_beta import BetaPrime, Gamma
 from exactbayes.distributions.improper import Improper
 from exactbayes.distributions.independent import Independent
-from exactbayes.distributions.joint import stacked
+from exactbayes.distributions.joint import Quantity, stacked
 from exactbayes.distributions.joint_mixture import JointMixture
 from exactbayes.distributions.joint_quadrature import Box, TiltedJoint
 from exactbayes.distributions.kummer import KummerII
@@ -21,6 +21,7 @@ from exactbayes.distributions.lomax import lomax
 from exactbayes.distributions.mixture import probes
 from exactbayes.distributions.powered import InverseGamma
 from exactbayes.distributions.scaled_gamma import log_ratio_term, log_scaled_gamma_term
+from exactbayes.distributions.smooth_mixture import SmoothMixture
 from exactbayes.distributions.transforms import Below, Transformed, shifted
 from exactbayes.errors import DomainError, ImproperPosteriorError, require
 from exactbayes.inference.likelihood import Likelihood
@@ -140,7 +141,10 @@ class _Posterior(JointMixture):
 
     def _marginal(self, index: int) -> Univariate:
         _, _, rate, r = self._values
-        return shifted(self._mixed(gap), r, -1.0) if index else rate
+        return shifted(self._quantity(gap), r, -1.0) if index else rate
+
+    def _quantity(self, quantity: Quantity) -> Any:
+        return SmoothMixture._of(**super()._quantity(quantity)._fields)
 
 
 def _require_a_posterior(n: Real, frailty: Any, a: Real, proper: bool) -> None:

@@ -17,7 +17,7 @@ from exactbayes.errors import ConvergenceError
 from exactbayes.numerics import cumulative, mesh, moments
 from exactbayes.numerics.arrays import Floats, Indices, Real, anywhere, shape_of
 from exactbayes.numerics.axis import Axis, Landmark
-from exactbayes.numerics.chebyshev import ORDER
+from exactbayes.numerics.chebyshev import ORDER, WEIGHTS
 
 Signed: TypeAlias = tuple[Real, Real]
 """log |f| and the sign of f, which is None where f cannot be negative."""
@@ -97,6 +97,11 @@ class Quadrature:
         """`nodes`, and values there whose product with the rule's weights is the panel's share of its row."""
         rows, nodes = self.nodes()
         return rows, nodes, np.exp(self._logs - self.log_total()[rows]) * (0.5 * (nodes[:, -1:] - nodes[:, :1]))
+
+    def log_node_shares(self) -> Floats:
+        """The log of each of the `nodes`' share in its row's (positive) integral."""
+        half_widths = (self._panels[:, mesh.HIGH, None] - self._panels[:, mesh.LOW, None]) / 2
+        return self._logs + np.log(half_widths * WEIGHTS) - self.log_total()[self.nodes()[0]]
 
     def total(self) -> Signed:
         total = self._totals[:, mesh.TOTAL]
