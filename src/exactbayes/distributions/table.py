@@ -84,14 +84,14 @@ class Table:
         return mean, self._average(Bound(squared_distance, function, np.where(np.isfinite(mean), mean, 0.0)))
 
     def rule(self, log_least_share: float) -> tuple[Floats, Floats]:
-        """The nodes that hold at least this share, and their log weights: a row for each law, padded with none."""
+        """The nodes that hold at least this share, and their weights: a row for each law, padded with zeros."""
         (rows, u), log_shares = self._whole.nodes(), self._whole.log_node_shares()
         kept = log_shares > log_least_share
         owners, x = np.broadcast_to(rows, u.shape)[kept], self.axis(rows).points(u)[0].x[kept]
         starts = np.searchsorted(owners, np.arange(self.size + 1))
         places = starts[:-1, None] + np.arange(np.diff(starts).max())
         inside = np.minimum(places, starts[1:, None] - 1)
-        return x[inside], np.where(places == inside, log_shares[kept][inside], -np.inf)
+        return x[inside], np.exp(log_shares[kept])[inside] * (places == inside)
 
     def _log_tail_afresh(self, rows: Indices, u: Floats, upper: Floats) -> Floats:
         def integrand(tails: Indices, nodes: Floats) -> Signed:

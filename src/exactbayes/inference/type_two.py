@@ -14,6 +14,7 @@ import numpy as np
 from exactbayes.distributions.base import Distribution, Factor, Univariate
 from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.domains import Domain
+from exactbayes.distributions.finite import Finite
 from exactbayes.distributions.joint import Coordinates, values_of
 from exactbayes.distributions.joint_mixture import JointMixture
 from exactbayes.distributions.mixture import Mixture, probe_points
@@ -112,6 +113,9 @@ class TypeIIModel(Model):
         if isinstance(conjugacy, Update):
             j, k = (values_of(probe_points(law)[0]) for law in (self._mixing(), belief.mixing))
             if self._averaged_kernel(belief.component(k), j) is not None:
+                if isinstance(belief.mixing, Finite):
+                    # Each atom may put a narrow peak of its own in j, so each gets an integral of its own.
+                    return Mixture(Bound(_given_old_mixing, self, belief.component), belief.mixing)
                 # The second form of (4.17). New data draw their own J.
                 return Mixture(Bound(_given_new_mixing, self, belief.component, belief.mixing), self._mixing())
         return super()._predictive(belief)
@@ -160,6 +164,10 @@ def _total(*parts: Callable[[], Real]) -> Real:
 
 def _given_both(model: TypeIIModel, component: Callable[[Real], Any], j: Real, k: Real) -> Any:
     return model._averaged_kernel(component(k), j)
+
+
+def _given_old_mixing(model: TypeIIModel, component: Callable[[Real], Any], k: Real) -> Any:
+    return Mixture(Bound(type(model)._averaged_kernel, model, component(k)), model._mixing())
 
 
 def _given_new_mixing(model: TypeIIModel, component: Callable[[Real], Any], mixing: Any, j: Real) -> Any:
