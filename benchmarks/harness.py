@@ -20,7 +20,7 @@ class Case:
     Each side returns numbers whose last axis runs over the same problems. A slow peer may solve only the first
     `peer_size` of our `size` problems, and times are compared per problem. `rtol` is the peer's own accuracy; None
     means that the two sides compute different things. Without `theirs`, the row only reports our time. The rows of a
-    `group` are judged together: the target is for their geometric mean.
+    `group` are judged together: the target is for their geometric mean. A long suite lowers `time_share`.
     """
 
     work: str
@@ -33,6 +33,7 @@ class Case:
     peer_size: int | None = None
     threads: int = 1
     group: str = ""
+    time_share: float = 1.0
 
 
 class Result(NamedTuple):
@@ -70,7 +71,7 @@ def measure(case, seconds=None):
     with eb.threads(case.threads), np.errstate(all="ignore"):
         answers = [side() for side in sides]
         best = [_seconds(side, 1) for side in sides]
-        budget = seconds or (SECONDS_PER_SIDE if case.theirs else SECONDS_PER_SIDE / 10)
+        budget = seconds or SECONDS_PER_SIDE * case.time_share * (1 if case.theirs else 0.1)
         rounds = int(np.clip(budget / max(best), max(best) < 10 * budget, 7))
         for _ in range(rounds):
             for i, side in enumerate(sides):

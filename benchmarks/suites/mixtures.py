@@ -27,7 +27,7 @@ from scipy.stats import sampling
 
 import exactbayes as eb
 
-Case = partial(harness.Case, rtol=50 * SIX_DIGITS)
+Case = partial(harness.Case, rtol=SIX_DIGITS, time_share=0.3)
 
 ROWS, PEER_ROWS, DRAWS = 1000, 4, 10**5
 STRETCH = np.concatenate([[1.0], np.random.default_rng(0).uniform(0.7, 1.3, ROWS - 1)])

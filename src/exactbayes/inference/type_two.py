@@ -122,7 +122,7 @@ class TypeIIModel(Model):
 
 
 class VectorData(JointMixture):
-    """The law of a model's data, on the model's own `_log_likelihood` and `_closed_marginal`.
+    """The law of a model's data, on the model's own `_log_likelihood`, `_closed_marginal` and `_data_covariance`.
 
     These save an integral over K, which counts where a predictive must also integrate over the parameters.
     """
@@ -140,6 +140,10 @@ class VectorData(JointMixture):
     def _marginal(self, index: int) -> Univariate:
         _, _, model, parameters = self._values
         return model._closed_marginal(index, *parameters) or super()._marginal(index)
+
+    def _covariance(self, first: int, second: int) -> Real:
+        _, _, model, parameters = self._values
+        return model._data_covariance(*parameters)
 
 
 def _kernel_at(model: TypeIIModel, at: tuple[Any, ...], k: Real) -> Any:

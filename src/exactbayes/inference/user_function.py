@@ -120,13 +120,15 @@ def explore(function: Callable[..., Any], role: str, count: int) -> tuple[tuple[
     if example is None:
         raise DomainError(f"The {role} gave no law at any of the values {_TRIALS}. {errors[0]}")
 
-    def end(index: int, side: float) -> float:
-        return _end(lambda value: accepts((*example[:index], value, *example[index + 1 :])), example[index], side)
+    def domain(index: int) -> Domain:
+        def accepts_one(value: float) -> bool:
+            return abs(value) < math.inf and accepts((*example[:index], value, *example[index + 1 :]))
 
-    with forgiving_rounding():
-        ranges = [(end(index, -1.0), end(index, 1.0)) for index in range(count)]
-    domains = (Domain(a, b, (x, x), a > -math.inf, b < math.inf) for (a, b), x in zip(ranges, example, strict=True))
-    return example, tuple(domains)
+        with forgiving_rounding():
+            lower, upper = (_end(accepts_one, example[index], side) for side in (-1.0, 1.0))
+        return Domain(lower, upper, (example[index],) * 2, accepts_one(lower), accepts_one(upper))
+
+    return example, tuple(map(domain, range(count)))
 
 
 def _end(accepts: Callable[[float], bool], inside: float, side: float) -> float:

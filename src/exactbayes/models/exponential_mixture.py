@@ -89,6 +89,10 @@ class ExponentialMixture(TypeIIModel):
         shape, scale = frailty._values[0], frailty._values[1] / rate.x
         return shifted(lomax(shape, scale / n), location.x) if index else BetaPrime._of(a=n - 1, b=shape, scale=scale)
 
+    def _data_covariance(self, rate: Points, location: Points) -> Real:
+        n, frailty = self._values
+        return (n - 1) / n * (frailty._moment(-2.0) - frailty._moment(-1.0) ** 2) / rate.x**2
+
     def _log_likelihood(self, data: tuple[Real, Real], *at: Points) -> Real:
         """Equation (4.22), averaged over K. The total excess over the location is Gamma(n, K × rate)."""
         (n, frailty), (s, r), (rate, location) = self._values, data, at

@@ -92,6 +92,9 @@ class NormalMixture(TypeIIModel):
     def _closed_marginal(self, index: int, *at: Points) -> Any:
         return normal_mixture(at[index].x, self._mixing())
 
+    def _data_covariance(self, *at: Points) -> Real:
+        return np.where(self._mixing()._moments()[0] < np.inf, 0.0, np.nan)
+
     def _log_likelihood(self, data: Any, *at: Points) -> Real:
         variance, dim = self._values
         if (law := self._closed_law(data)) is not None:
