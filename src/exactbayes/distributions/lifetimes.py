@@ -8,7 +8,7 @@ import numpy as np
 
 from exactbayes.distributions.base import Univariate
 from exactbayes.distributions.gamma_beta import BetaPrime, Gamma
-from exactbayes.distributions.joint import Joint
+from exactbayes.distributions.joint import Joint, Labels
 from exactbayes.distributions.lomax import BilateralPareto, Lomax, lomax
 from exactbayes.distributions.transforms import shifted
 from exactbayes.numerics.arrays import Real
@@ -17,6 +17,9 @@ from exactbayes.numerics.axis import Points
 
 class RateAndLocation(Joint):
     """Equation (4.25): a gamma rate, and a location below `minimum` by an exponential of rate `exposure` × rate."""
+
+    def _default_labels(self) -> Labels:
+        return Labels(("rate", "location"), (("gap", RateAndLocation._gap),))
 
     def _gap(self) -> Lomax:
         shape, rate, exposure, _ = self._values
@@ -39,6 +42,9 @@ class RateAndLocation(Joint):
 
 class NextStatistic(Joint):
     """Equations (4.29) and (4.30): (s, r) of `n` new lifetimes with frailty `j`, under a `RateAndLocation`."""
+
+    def _default_labels(self) -> Labels:
+        return Labels(("s", "r"))
 
     def _minimum(self, shape: Real, rate: Real) -> BilateralPareto:
         belief, n, j = self._values
