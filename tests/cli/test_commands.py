@@ -4,11 +4,9 @@ import json
 import subprocess
 import sys
 
-import numba
 import pytest
 
 import exactbayes as eb
-from exactbayes.cli.running import _announcing_compilation
 
 STATISTIC = "F(2, 92) = 4.36"
 
@@ -82,13 +80,6 @@ def test_a_user_error_is_one_line(run, arguments, message):
     printed = run(*arguments, status=1)
     assert printed.out == ""
     assert message in printed.err.splitlines()[-1]
-
-
-def test_compilation_is_announced_once(capsys):
-    with _announcing_compilation():
-        numba.njit(lambda: 1)()
-        numba.njit(lambda: 2)()
-    assert capsys.readouterr().err.count("Compiling") == 1
 
 
 @pytest.mark.parametrize(

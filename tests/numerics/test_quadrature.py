@@ -85,3 +85,9 @@ def test_chunks_cover_any_broadcast(shapes):
 def test_a_signed_integrand_that_vanishes_at_an_outlying_landmark():
     posterior = eb.models.NormalMixture.student(10, 0.04).fit(0.0, eb.Normal(-44, 17), method="quadrature").posterior
     assert posterior.expect(lambda t: t) == pytest.approx(posterior.expect(lambda t: t + 1) - 1, rel=1e-7)
+
+
+def test_mass_beyond_the_floats_is_added_only_if_it_is_a_pure_power():
+    assert eb.Gamma(0.01, 1).expect(lambda x: np.exp(-x)) == pytest.approx(2**-0.01, rel=1e-10)
+    with pytest.raises(eb.ConvergenceError):
+        eb.LogLogistic(0.01, 1).expect(lambda x: np.exp(-x))

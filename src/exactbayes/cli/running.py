@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -32,7 +32,7 @@ def run(
     if output:
         files.check_destination(output, source)
     table_writer = output and files.TABLE_WRITERS.get(output.suffix.lower())
-    with _announcing_compilation(), ExitStack() as stack:
+    with ExitStack() as stack:
         results, writers = workflow(), []
         if output and table_writer:
             writers.append(stack.enter_context(table_writer(stack.enter_context(files.replacing(output)))))
@@ -93,22 +93,3 @@ def _write_parts(results: Iterator[Result], writers: list[Callable[[Result], Non
     if whole.later_rows:
         require_some(whole.statuses())
     return whole
-
-
-@contextmanager
-def _announcing_compilation() -> Iterator[None]:
-    from numba.core import event
-
-    class Notice(event.Listener):  # type: ignore[misc]
-        given = False
-
-        def on_start(self, _: object) -> None:
-            if not self.given:
-                self.given = True
-                say("Compiling for this machine. This happens once; later runs start at once.")
-
-        def on_end(self, _: object) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Notice()):
-        yield

@@ -7,10 +7,11 @@ import numpy as np
 from numba.core.registry import CPUDispatcher
 
 from exactbayes.numerics.arrays import Function
+from exactbayes.numerics.kernel_cache import cache_for
 
 # Fused multiply-add is the only liberty taken with IEEE arithmetic: kernels report failure as NaN.
 _ALWAYS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
-_ENTRY = {"cache": True, "nogil": True}
+_ENTRY = {"nogil": True}
 _HELPER = {"no_cpython_wrapper": True}
 _BORROWING = {"_nrt": False}
 _REORDERING = {"fastmath": {"contract", "reassoc", "nsz"}}
@@ -28,8 +29,12 @@ class _Helper(CPUDispatcher):  # type: ignore[misc]
 
 def _compile(function: Function, options: dict[str, Any]) -> Function:
     dispatcher = numba.njit(**(_ALWAYS | options))(function)
-    if isinstance(dispatcher, CPUDispatcher) and _HELPER.keys() <= options.keys():
+    if not isinstance(dispatcher, CPUDispatcher):
+        return function  # NUMBA_DISABLE_JIT is set.
+    if _HELPER.keys() <= options.keys():
         dispatcher.__class__ = _Helper
+    else:
+        dispatcher._cache = cache_for(function)
     return cast(Function, dispatcher)
 
 

@@ -183,6 +183,15 @@ def _beyond(f: float, fall: float) -> float:
 
 
 @borrowing
+def _extrapolation_error(record: Floats, outside: float) -> float:
+    """How far `_beyond` may be off, judged by how much the rate of fall changes across the end panel."""
+    left, right, width = record[LEFT_FALL], record[RIGHT_FALL], record[HIGH] - record[LOW]
+    noise = 1e-12 * (abs(record[SCALE]) + abs(record[LOW]) * (1 + abs(left))) / width
+    bend = (abs(left + right) - noise) / (width * abs(left * right))
+    return abs(outside) * min(bend, 1.0) if abs(outside) < math.inf else 0.0
+
+
+@borrowing
 def _extend(mesh: Floats, end: int, side: int, reach: float, need: float, out: Floats, count: int) -> int:
     """Add two panels past an end whose outside is `need` times too large to neglect."""
     record = mesh[end]
@@ -234,6 +243,10 @@ def review(mesh: Floats, plan: Floats, tolerance: float, totals: Floats, out: Fl
             if abs(plan[4 + side, row]) == math.inf and not settled:
                 f = relative_exp(mesh[end, SCALE] - unit) * mesh[end, LEFT + side]
                 outside = _beyond(f, mesh[end, LEFT_FALL + side])
+                if abs(mesh[end, LOW + side]) == reach and _extrapolation_error(mesh[end], outside) > tolerance * size:
+                    # A shorter end panel may show the pure exponential that this one does not.
+                    is_long = mesh[end, HIGH] - mesh[end, LOW] > 8
+                    mesh[end, ERROR], invalid = math.inf if is_long else mesh[end, ERROR], invalid or not is_long
             totals[row, BEFORE + side] = outside
             total += outside
         totals[row, UNIT], totals[row, TOTAL] = math.nan if invalid else unit, 1.0 if settled else total
