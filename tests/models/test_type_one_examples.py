@@ -10,7 +10,9 @@ from scipy import stats
 
 import exactbayes as eb
 from exactbayes.distributions import double_ladder
+from exactbayes.distributions.mixture import UnivariateMixture
 from exactbayes.models import DoublyNoncentralF, GammaGamma, NoncentralF
+from exactbayes.numerics.axis import Points
 
 TAILS = np.array([1e-100, 1e-12, 0.025, 0.5])
 DOUBLE, PRIORS = DoublyNoncentralF(4, 10), {"nc1": eb.Gamma(3, 0.4), "nc2": eb.Gamma(1.5, 0.6)}
@@ -89,11 +91,23 @@ def test_the_predictive_is_a_ratio_of_evidences():
     assert pooled.log_evidence == pytest.approx(fit.log_evidence + fit.predictive().logpdf(1.1), rel=1e-10)
 
 
+def test_the_limits_of_the_predictive_are_errors():
+    predictive = DOUBLE.fit(2.3, PRIORS).predictive()
+    assert predictive.sf(1e200) == 0
+    assert predictive.logsf(predictive.isf(1e-290)) == pytest.approx(np.log(1e-290), rel=1e-10)
+    with pytest.raises(eb.ConvergenceError, match="above 1e-300"):
+        predictive.logsf(1e200)
+    with pytest.raises(eb.ConvergenceError, match="narrow the prior"):
+        DOUBLE.fit(2.3, dict.fromkeys(PRIORS, eb.Gamma(2, 1e-6))).predictive().cdf(2)
+
+
 def test_the_doubly_noncentral_density(monkeypatch):
     x = np.array([1e-8, 0.5, 30.0, 1e6])
     assert_allclose(DOUBLE.given(nc1=900, nc2=0).logpdf(x), NoncentralF(4, 10).given(nc=900).logpdf(x), 1e-11)
-    law = DOUBLE.given(nc1=900, nc2=300)
-    assert_allclose(law.logpdf(x), eb.Mixture(law.component, law.mixing).logpdf(x), 1e-10)
+    for nc1, nc2 in ((0.01, 3), (900, 300), (30_000, 20_000)):
+        law = DOUBLE.given(nc1=nc1, nc2=nc2)
+        with np.errstate(all="ignore"):
+            assert_allclose(law.logpdf(x), UnivariateMixture._log_density(law, Points(x)), 1e-10)
     huge, x = DOUBLE.given(nc1=4e11, nc2=1e11), np.array([10.0, 10.0001, 11.0])
     by_saddlepoint = huge.logpdf(x)
     monkeypatch.setattr(double_ladder, "_NORMAL_FROM", np.inf)

@@ -13,8 +13,11 @@ from exactbayes.numerics.arrays import Floats, Real
 from exactbayes.numerics.axis import Points
 from exactbayes.numerics.nodes import Nodes
 
-DEPTHS = (50.0, 150.0, 725.0)
+DEPTHS = (50.0, 150.0, 735.0)
 """A grid leaves out the nodes whose mass is below e^−depth. Floats allow no greater depth than the last."""
+
+LOG_SMALLEST = -691.0
+"""The deepest grid gives nine digits down to here."""
 
 _FRINGE = 8.0
 _MOST_NODES = 4000
@@ -26,21 +29,23 @@ class Grid(NamedTuple):
     log_masses: Floats
     depth: float
 
-    def log_average(self, logs: Floats) -> float:
-        """log E exp(logs), or NaN if the nodes at the fringe of the grid count, since then those beyond it would."""
+    def log_average(self, logs: Floats) -> tuple[float, bool]:
+        """log E exp(logs), and whether the fringe of the grid adds nothing to it, as then nothing beyond does."""
         terms = self.log_masses + logs
         unit = terms.max(initial=-np.inf)
         if not np.isfinite(unit):
-            return unit
+            return unit, True
         terms = np.exp(terms - unit)
         total = terms.sum()
-        return unit + np.log(total) if terms[self.log_masses < _FRINGE - self.depth].sum() < 1e-10 * total else np.nan
+        return unit + np.log(total), terms[self.log_masses < _FRINGE - self.depth].sum() < 1e-10 * total
 
 
 def _nodes(low: Real, high: Real) -> Nodes:
     nodes = Nodes.over(1, low, high)
     if len(nodes.k) > _MOST_NODES or np.isnan(nodes.weights[0]):
-        raise ConvergenceError("This predictive needs a posterior of each noncentrality that ends below about 1e6.")
+        raise ConvergenceError(
+            "This predictive needs a posterior sd of each noncentrality below about 3e4; narrow the prior."
+        )
     return nodes
 
 

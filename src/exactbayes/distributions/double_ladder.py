@@ -10,12 +10,13 @@ import numpy as np
 
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.batched import Batched, Bound, batch_shape_of, fill_gaps, flat, prepare, row_numbers, take
-from exactbayes.distributions.count_grid import DEPTHS, Grid, forecast_grid
+from exactbayes.distributions.count_grid import DEPTHS, LOG_SMALLEST, Grid, forecast_grid
 from exactbayes.distributions.counts import Poisson, SeriesLaw
 from exactbayes.distributions.gamma_beta import BetaPrime
 from exactbayes.distributions.joint import points_of
-from exactbayes.distributions.mixture import ContinuousMixture, Ladder, LadderMixture, UnivariateMixture
-from exactbayes.numerics.arrays import Real, anywhere, choose, flatten
+from exactbayes.distributions.mixture import ContinuousMixture, Ladder, LadderMixture
+from exactbayes.errors import ConvergenceError, require
+from exactbayes.numerics.arrays import Real, anywhere, as_real, choose, flatten, quiet
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.numerics.caching import cached_property
 from exactbayes.special import rungs
@@ -88,21 +89,31 @@ class IndependentMixture(_DoubleMixture):
         x, y = mean1 * share, mean2 * rest
         pairs = (c1, c2), (share, rest), (mean1, mean2)
         c1, c2, share, rest, mean1, mean2 = (choose(x > y, b, a) for pair in pairs for a, b in (pair, pair[::-1]))
-        observed, normal = Rungs(c1, c2, share, rest), np.sqrt(x) * np.sqrt(y) > _NORMAL_FROM
-        summed = _summed(observed, *(Poisson._of(mean=choose(normal, 0.0, mean)) for mean in (mean1, mean2)))
-        log_density = np.where(normal, _by_saddlepoint(observed, mean1, mean2), summed) if anywhere(normal) else summed
-        return log_density - at.log
+        arguments = Rungs(c1, c2, share, rest), Poisson._of(mean=mean1), Poisson._of(mean=mean2)
+        log_density = _walked(*arguments)
+        if anywhere(normal := np.sqrt(x) * np.sqrt(y) > _NORMAL_FROM):
+            log_density = np.where(normal, _by_saddlepoint(arguments[0], mean1, mean2), log_density)
+        return fill_gaps(log_density, _summed, *arguments) - at.log
+
+
+def _log_term(at: Rungs, first: SeriesLaw, second: SeriesLaw, m: Real, n: Real) -> Real:
+    """One term of the density of logit y, which the laws evaluate without cancellation."""
+    log_rung = rungs.log_densities(at._replace(other=at.other + n), m)
+    return first._log_density(Points(m)) + second._log_density(Points(n)) + log_rung
 
 
 def _summed(at: Rungs, first: SeriesLaw, second: SeriesLaw) -> Real:
-    """The log density of logit y: one anchor term, which the laws evaluate without cancellation, times a series."""
     (m, n), log_sum = double_series(at, first._series, second._series).sums()[:2]
-    log_rung = rungs.log_densities(at._replace(other=at.other + n), m)
-    return first._log_density(Points(m)) + second._log_density(Points(n)) + log_rung + log_sum
+    return _log_term(at, first, second, m, n) + log_sum
+
+
+def _walked(at: Rungs, first: Poisson, second: Poisson) -> Real:
+    n, log_sum = double_series(at, first._series, second._series).walked()
+    return _log_term(at, first, second, 0.0, n) + log_sum
 
 
 def _by_saddlepoint(at: Rungs, mean1: Real, mean2: Real) -> Real:
-    """The same for Poisson counts, with a relative error of one over the smaller.
+    """The log density of logit y for Poisson counts, with a relative error of one over the smaller.
 
     Scaling the two gamma variables by p and q tilts them until their ratio is centred on the point.
     """
@@ -145,7 +156,7 @@ class ForecastMixture(_DoubleMixture):
         return _Grids(self.mixing), row_numbers(self.mixing.batch_shape)
 
     def _average_on_grids(self, log: Callable[..., Real], *arguments: Any) -> Real:
-        """log E exp(log(component, *arguments)), or NaN where even the deepest grid is too shallow."""
+        """log E exp(log(component, *arguments)). Below `LOG_SMALLEST` it is only a lower bound."""
         grids, row = self._grids
         shape = batch_shape_of((self, arguments))
         rows, parts = flatten(row, shape).astype(np.intp), flat((self.component, *arguments), shape)
@@ -154,17 +165,27 @@ class ForecastMixture(_DoubleMixture):
             component, *rest = take(parts, i)
             for depth in DEPTHS:
                 grid = grids.of(int(rows[i]), depth)
-                results[i] = grid.log_average(log(component.raised(grid.first, grid.second), *rest))
-                if results[i] == results[i]:
+                results[i], deep_enough = grid.log_average(log(component.raised(grid.first, grid.second), *rest))
+                if deep_enough:
                     break
         return results.reshape(shape)[()]
 
     def _log_density(self, at: Points) -> Real:
-        return fill_gaps(self._average_on_grids(BetaPrime._log_density, at), UnivariateMixture._log_density, self, at)
+        return self._average_on_grids(BetaPrime._log_density, at)
 
     def _log_tail(self, at: Points, upper: Any) -> Real:
-        log_tail = self._average_on_grids(BetaPrime._log_tail, at, upper)
-        return fill_gaps(log_tail, UnivariateMixture._log_tail, self, at, upper)
+        return self._average_on_grids(BetaPrime._log_tail, at, upper)
+
+    @quiet
+    def logpdf(self, x: Real) -> Real:
+        log_density = super().logpdf(x)
+        _require_depth(log_density + np.log(x), x)
+        return log_density
+
+    def _precise_log_tail(self, method: str, x: Any, upper: bool) -> Real:
+        log_tail = super()._precise_log_tail(method, x, upper)
+        _require_depth(log_tail, x)
+        return log_tail
 
     def _moment(self, order: Real) -> Real:
         return np.exp(self._average_on_grids(_log_moment, order))
@@ -172,6 +193,12 @@ class ForecastMixture(_DoubleMixture):
     def _moments(self) -> tuple[Real, Real]:
         mean = self._moment(1.0)
         return mean, np.exp(self._average_on_grids(_log_spread, choose(mean < np.inf, mean, 0.0)))
+
+
+def _require_depth(log_probability: Real, x: Any) -> None:
+    x = as_real(x, "x")
+    message = "This predictive has logarithms only for probabilities above 1e-300; pdf, cdf and sf give 0 beyond that"
+    require((log_probability > LOG_SMALLEST) | (x <= 0) | (x == np.inf), message, ConvergenceError, x=x)
 
 
 def _log_moment(law: BetaPrime, order: Real) -> Real:

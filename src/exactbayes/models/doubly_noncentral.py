@@ -17,7 +17,7 @@ from exactbayes.distributions.independent import Independent
 from exactbayes.distributions.joint import Coordinates
 from exactbayes.distributions.joint_mixture import JointMixture
 from exactbayes.distributions.mixture import Family, Ladder, Mixture
-from exactbayes.errors import ImproperPosteriorError
+from exactbayes.errors import ConvergenceError, ImproperPosteriorError
 from exactbayes.inference.conjugate import RULES, Conjugacy, PoissonMixing, next_poisson_count
 from exactbayes.inference.likelihood import Likelihood, Pooled
 from exactbayes.inference.model import Model
@@ -28,6 +28,7 @@ from exactbayes.numerics.arrays import Real
 from exactbayes.numerics.axis import Points
 
 _MIXING = PoissonMixing(0.5)
+_NARROWEST_RIDGE = 1e12
 
 
 class DoublyNoncentralF(Model):
@@ -46,6 +47,12 @@ class DoublyNoncentralF(Model):
 
     def _given(self, *at: Points) -> IndependentMixture:
         return IndependentMixture._of(component=self._kernel(), mixing=Independent._of(laws=tuple(map(_MIXING, at))))
+
+    def _log_likelihood(self, data: Real, *at: Points) -> Real:
+        log_density = super()._log_likelihood(data, *at)
+        if np.any((np.minimum(at[0].x, at[1].x) > _NARROWEST_RIDGE) & (log_density > -1e3)):
+            raise ConvergenceError("Quadrature cannot follow both noncentralities past 1e12; truncate one prior.")
+        return log_density
 
     def _landmarks(self, data: Real) -> tuple[Landmarks, Landmarks]:
         """The likelihood is a ridge. These are its ends, where one noncentrality is zero."""

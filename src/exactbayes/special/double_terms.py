@@ -1,4 +1,4 @@
-"""Compiled searches over the terms T(m, n) of a `DoubleSeries`: where they matter, and their sums along m + n = s."""
+"""Compiled searches over the terms T(m, n) of a `DoubleSeries`: where they matter, and some of their sums."""
 
 import math
 from typing import NamedTuple
@@ -13,6 +13,7 @@ PSI2, F2, F4 = 0.0, 1.0, 2.0
 """The kinds of series. Over (c1)_m (c2)_n m! n!, each has (a)_(m+n) x^m y^n; F2 (b1)_m (b2)_n too; F4 (b1)_(m+n)."""
 
 _WIDEST_WALK = 40.0
+_MOST_ROWS = 4000
 
 
 class _Terms(NamedTuple):
@@ -184,3 +185,24 @@ def sum_diagonals(table: Floats, results: Floats) -> None:
         else:
             n, log_sum = _diagonal_sum(t.c2, t.c1, t.y / t.x, s)
             results[0, i], results[1, i], results[2, i] = s - n, n, log_sum
+
+
+@borrowing_kernel
+def walk_rows(table: Floats, results: Floats) -> None:
+    """For a Ψ2 with a ≥ c2, given the mean n of row 0: the log of its sum over that of row 0. NaN if the walk is long.
+
+    A contiguous relation of 1F1, with positive terms, takes the mean and the sum of each row to those of the next.
+    """
+    for i in range(table.shape[1]):
+        t, mean = _read(table, i), table[-1, i]
+        term, total, log_unit, results[0, i] = 1.0, 1.0, 0.0, math.nan
+        for m in range(_MOST_ROWS if t.x + math.sqrt(t.x * (t.a + t.y)) < 0.8 * _MOST_ROWS else 0):
+            size = t.a + m + mean
+            term *= t.x * size / ((t.c1 + m) * (m + 1))
+            total += term
+            if term <= NEGLIGIBLE * total < math.inf:
+                results[0, i] = log_unit + math.log(total)
+                break
+            if total > 1e200:
+                term, total, log_unit = term / total, 1.0, log_unit + math.log(total)
+            mean = t.y + (t.a - t.c2 + (m + 1)) * mean / size
