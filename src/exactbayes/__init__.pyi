@@ -13,6 +13,7 @@ from .distributions.finite import Finite as Finite
 from .distributions.gamma_beta import Beta as Beta
 from .distributions.gamma_beta import BetaPrime as BetaPrime
 from .distributions.gamma_beta import Gamma as Gamma
+from .distributions.gauss_hypergeometric import GaussHypergeometric as GaussHypergeometric
 from .distributions.improper import Improper as Improper
 from .distributions.independent import Independent as Independent
 from .distributions.inverted import FoxH as FoxH
@@ -23,7 +24,6 @@ from .distributions.kibble import KibbleType as KibbleType
 from .distributions.kummer import KummerII as KummerII
 from .distributions.lomax import BilateralPareto as BilateralPareto
 from .distributions.lomax import MultivariateLomax as MultivariateLomax
-from .distributions.mckay import GaussHypergeometric as GaussHypergeometric
 from .distributions.mckay import GeneralizedMcKay as GeneralizedMcKay
 from .distributions.mckay import McKay as McKay
 from .distributions.mixture import Mixture as Mixture

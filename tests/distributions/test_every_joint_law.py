@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from families import families, member
 from numpy.testing import assert_allclose
+from scipy import stats
 
 import exactbayes as eb
 from exactbayes.distributions.joint import Joint
@@ -176,6 +177,15 @@ def test_bad_arguments_are_named(call, message):
 
 def test_a_marginal_keeps_the_whole_batch():
     assert eb.McKay(2, [1, 2, 3], 1).marginal(0).mean().tolist() == [2, 2, 2]
+
+
+def test_scipys_multivariate_normal_is_a_prior():
+    model = eb.models.NormalMixture.student(4, dim=2)
+    theirs, ours = (
+        model.fit((1, 2), prior) for prior in (stats.multivariate_normal([0, 1], 4), eb.SphericalNormal([0, 1], 2))
+    )
+    assert_allclose(theirs.posterior.cov(), ours.posterior.cov(), rtol=1e-9)
+    assert theirs.log_evidence == pytest.approx(ours.log_evidence, rel=1e-9)
 
 
 def test_quadrature_refuses_many_coordinates():

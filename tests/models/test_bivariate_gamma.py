@@ -116,6 +116,17 @@ def test_many_pooled_pairs_obey_bayes_rule():
         assert fit.posterior.logpdf((rate1, rate2)) == pytest.approx(joint - fit.log_evidence, abs=1e-9)
 
 
+@pytest.mark.parametrize("index", [0, 1])
+def test_a_rate_with_few_possible_values(index):
+    model, values, laws = BivariateGamma(3, 4), np.array([1.0, 2.0]), [eb.Gamma(2, 1)] * 2
+    laws[index] = eb.Finite(values, [1, 1])
+    weights = stats.gamma.pdf(X[0, index], 3 + index, scale=1 / values)
+    other = stats.gamma(6 - index, scale=1 / (1 + X[0, 1 - index]))
+    below = other.cdf(0.8 * values) if index else other.sf(values / 0.8)
+    ratio = model.fit(X[0], eb.Independent(*laws)).posterior.marginal("ratio")
+    assert ratio.cdf(0.8) == pytest.approx(weights @ below / weights.sum(), rel=1e-9)
+
+
 def test_the_usual_improper_prior_leaves_the_mixing_law_alone():
     law, k = MIXINGS["Kibble"], np.arange(20)
     assert_allclose(

@@ -132,6 +132,9 @@ class Bound(Batched):
     def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
         self._store({"function": function, "arguments": arguments})
 
+    def __repr__(self) -> str:
+        return "function"
+
     def __call__(self, *more: Any) -> Any:
         function, arguments = self._values
         return function(*arguments, *more)

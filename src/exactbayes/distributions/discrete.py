@@ -151,6 +151,10 @@ class TiltedCounts(Discrete):
 
     _derived = ("_log_mass",)
 
+    def __repr__(self) -> str:
+        law, factors, lower, upper = self._values
+        return f"Tilted({law!r} × likelihood)" if factors else f"{law!r}.truncate({lower}, {upper})"
+
     def _support(self) -> tuple[Real, Real]:
         return self._values[2], self._values[3]
 

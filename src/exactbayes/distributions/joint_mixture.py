@@ -111,6 +111,9 @@ class JointMixture(Mixture, Joint):
 class Shortcut(JointMixture):
     """A mixture that is shown and sampled as one. The rest comes from a quicker form of the same law."""
 
+    def __repr__(self) -> str:
+        return f"Mixture({self.component!r}, {self.mixing!r})"
+
     @property
     def _direct(self) -> Joint:
         return self._values[2]
