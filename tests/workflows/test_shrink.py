@@ -167,6 +167,15 @@ def test_it_recovers_a_known_prior():
     assert np.mean(oracle.p_null[oracle.q_value <= 0.05]) == pytest.approx(0.05, abs=0.003)
 
 
+def test_signs_are_wrong_no_more_often_than_the_lfsr_says():
+    rng = np.random.default_rng(4)
+    nc = signed(rng, noncentralities(rng, 50_000, 0.7, "normal"))
+    result = eb.shrink(rng.normal(nc), test="z")
+    called = result.lfsr < 0.2
+    assert called.sum() > 4000
+    assert np.mean((result.mean * nc <= 0)[called]) < result.lfsr[called].mean()
+
+
 def test_a_given_slab_gets_its_null_share():
     x, options = simulated("chi2", 1500)
     result = eb.shrink(x, **options, prior="LogNormal(2, 0.8)", inflation=1)

@@ -15,7 +15,7 @@ from exactbayes.inputs.delimited import read_delimited
 from exactbayes.inputs.headers import TITLE_LINES, header_position, under_header
 from exactbayes.inputs.names import EXCEL_SUFFIXES, find_column
 
-PART_ROWS = 2**18
+PART_ROWS = 2**19
 
 _PART_CELLS = 2**23
 _SAMPLE_BYTES = 2**23

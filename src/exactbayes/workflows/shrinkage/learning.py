@@ -36,16 +36,13 @@ class _Trial(NamedTuple):
 @quiet
 def learn(histogram: Histogram, inflation: float | None, prior: Any) -> Population:
     """`inflation` and `prior` are learned where they are None. A prior that is no `SpikeAndSlab` gets its spike."""
-    families = [_gammas(histogram, _LADDERS[: count + 1]) for count in range(len(_LADDERS))] if prior is None else []
-
-    @functools.cache
-    def score(log_inflation: float) -> float:
-        # With the richest family, since any misfit of the real effects would be taken out on the null.
-        trial = math.exp(log_inflation)
-        return _trial(histogram, families[-1] * trial if families else prior, trial).score
-
-    inflation = inflation or math.exp(_cautious_maximum(score))
-    trials = [_trial(histogram, each, inflation) for each in [laws * inflation for laws in families] or [prior]]
+    if prior is not None:
+        inflation = inflation or _cautious_inflation(lambda trial: _trial(histogram, prior, trial).score)
+        return _trial(histogram, prior, inflation).population
+    families = [_gammas(histogram, _LADDERS[: count + 1]) for count in range(len(_LADDERS))]
+    # The richest family judges the inflation, since any misfit of the real effects would be taken out on the null.
+    inflation = inflation or _cautious_inflation(lambda trial: _trial(histogram, families[-1] * trial, trial).score)
+    trials = [_trial(histogram, family * inflation, inflation) for family in families]
     return next(each.population for each in trials if each.score >= trials[-1].score - _CLEAR_GAIN)
 
 
@@ -93,13 +90,13 @@ def _trial(histogram: Histogram, prior: Any, inflation: float) -> _Trial:
     return _Trial(score - 2 * math.log(inflation) ** 2, population)  # A half-normal prior, with sd ½.
 
 
-def _cautious_maximum(score: Callable[[float], float]) -> float:
-    """The log inflation one standard error above the best: where the score has fallen by ½."""
-    grid = _LOG_INFLATIONS
+def _cautious_inflation(score_at: Callable[[float], float]) -> float:
+    """The inflation one standard error above the best: where the score has fallen by ½."""
+    score, grid = functools.cache(lambda u: score_at(math.exp(u))), _LOG_INFLATIONS
     best = int(np.argmax([score(u) for u in grid]))
     bounds = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
     found = minimize_scalar(lambda u: -score(u), bounds=bounds, method="bounded", options={"xatol": 1e-4}).x
     peak = max(found, grid[best], key=score)
     enough = score(peak) - 0.5
     beyond = next((u for u in grid if u > peak and score(u) < enough), None)
-    return grid[-1] if beyond is None else brentq(lambda u: score(u) - enough, peak, beyond, xtol=1e-5)
+    return math.exp(grid[-1] if beyond is None else brentq(lambda u: score(u) - enough, peak, beyond, xtol=1e-5))
