@@ -36,12 +36,11 @@ class _Trial(NamedTuple):
 @quiet
 def learn(histogram: Histogram, inflation: float | None, prior: Any) -> Population:
     """`inflation` and `prior` are learned where they are None. A prior that is no `SpikeAndSlab` gets its spike."""
-    if prior is not None:
-        inflation = inflation or _cautious_inflation(lambda trial: _trial(histogram, prior, trial).score)
-        return _trial(histogram, prior, inflation).population
     families = [_gammas(histogram, _LADDERS[: count + 1]) for count in range(len(_LADDERS))]
     # The richest family judges the inflation, since any misfit of the real effects would be taken out on the null.
     inflation = inflation or _cautious_inflation(lambda trial: _trial(histogram, families[-1] * trial, trial).score)
+    if prior is not None:
+        return _trial(histogram, prior, inflation).population
     trials = [_trial(histogram, family * inflation, inflation) for family in families]
     return next(each.population for each in trials if each.score >= trials[-1].score - _CLEAR_GAIN)
 
