@@ -108,8 +108,8 @@ def _summed(at: Rungs, first: SeriesLaw, second: SeriesLaw) -> Real:
 
 
 def _walked(at: Rungs, first: Poisson, second: Poisson) -> Real:
-    n, log_sum = double_series(at, first._series, second._series).walked()
-    return _log_term(at, first, second, 0.0, n) + log_sum
+    m, n, log_sum = double_series(at, first._series, second._series).walked()
+    return _log_term(at, first, second, m, n) + log_sum
 
 
 def _by_saddlepoint(at: Rungs, mean1: Real, mean2: Real) -> Real:

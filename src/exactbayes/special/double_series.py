@@ -17,7 +17,7 @@ from exactbayes.errors import ConvergenceError, require
 from exactbayes.numerics.arrays import Floats, Real, choose, common_shape, flatten, shape_of
 from exactbayes.numerics.nodes import Nodes
 from exactbayes.numerics.parallel import evaluate, map_chunks
-from exactbayes.special.double_terms import F2, F4, PSI2, find_windows, sum_diagonals, walk_rows
+from exactbayes.special.double_terms import F2, F4, PSI2, find_windows, start_walks, sum_diagonals, walk_rows
 from exactbayes.special.series import Series, Sums
 
 DEPTH = 50.0
@@ -102,10 +102,12 @@ class DoubleSeries(NamedTuple):
         m, n, log_sum = evaluate(sum_diagonals, *self, s, outputs=3, chunk=2048)
         return self.log_terms(m, n, origin) + log_sum
 
-    def walked(self) -> tuple[Real, Real]:
-        """For a Ψ2 with a ≥ c2: an n, and log Σ T / T(0, n). Far quicker than `sums`, but NaN if x is large."""
-        first = self.row(0.0).sums()
-        return first.anchor, first.log_sum + evaluate(walk_rows, *self, first.mean, chunk=2048)[0]
+    def walked(self) -> tuple[Real, Real, Real]:
+        """For a Ψ2 with a ≥ c2: an m and n, and log Σ T / T(m, n). Far quicker than `sums`, but NaN if m is huge."""
+        start = evaluate(start_walks, *self)[0]
+        m = np.nan_to_num(start)
+        first = self.row(m).sums()
+        return m, first.anchor, first.log_sum + evaluate(walk_rows, *self, start, first.mean, chunk=2048)[0]
 
     def sums(self) -> DoubleSums:
         shape = common_shape(*map(shape_of, self))

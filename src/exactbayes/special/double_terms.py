@@ -13,7 +13,7 @@ PSI2, F2, F4 = 0.0, 1.0, 2.0
 """The kinds of series. Over (c1)_m (c2)_n m! n!, each has (a)_(m+n) x^m y^n; F2 (b1)_m (b2)_n too; F4 (b1)_(m+n)."""
 
 _WIDEST_WALK = 40.0
-_MOST_ROWS = 4000
+_FARTHEST_WALK = 3e5
 
 
 class _Terms(NamedTuple):
@@ -188,21 +188,29 @@ def sum_diagonals(table: Floats, results: Floats) -> None:
 
 
 @borrowing_kernel
+def start_walks(table: Floats, results: Floats) -> None:
+    """For a Ψ2, a whole m below the rows that matter, or NaN if they are too many to walk."""
+    for i in range(table.shape[1]):
+        t, m = _read(table, i), 0.0
+        # The peak solves m = x (a + m + n) / (c1 + m), and these iterates rise to it.
+        for _ in range(8 if t.x > 0 and t.x + math.sqrt(t.x * (t.a + t.y)) > 150 else 0):
+            m = _last_root(1.0, 0.5 * (t.x - t.c1 - 1), t.x * (t.a + _best_n(t, m)) - t.c1)
+        results[0, i] = max(m - 10 * math.sqrt(m) - 2, 0.0) // 1 if m < _FARTHEST_WALK else math.nan
+
+
+@borrowing_kernel
 def walk_rows(table: Floats, results: Floats) -> None:
-    """For a Ψ2 with a ≥ c2, given the mean n of row 0: the log of its sum over that of row 0. NaN if the walk is long.
+    """For a Ψ2 with a ≥ c2, given a row m and its mean n: the log of the sum from that row on, over the row's own.
 
     A contiguous relation of 1F1, with positive terms, takes the mean and the sum of each row to those of the next.
     """
     for i in range(table.shape[1]):
-        t, mean = _read(table, i), table[-1, i]
-        term, total, log_unit, results[0, i] = 1.0, 1.0, 0.0, math.nan
-        for m in range(_MOST_ROWS if t.x + math.sqrt(t.x * (t.a + t.y)) < 0.8 * _MOST_ROWS else 0):
+        t, m, mean = _read(table, i), table[-2, i], table[-1, i]
+        term = total = 1.0
+        while term > NEGLIGIBLE * total:
             size = t.a + m + mean
-            term *= t.x * size / ((t.c1 + m) * (m + 1))
+            m += 1
+            term *= t.x * size / ((t.c1 + (m - 1)) * m)
             total += term
-            if term <= NEGLIGIBLE * total < math.inf:
-                results[0, i] = log_unit + math.log(total)
-                break
-            if total > 1e200:
-                term, total, log_unit = term / total, 1.0, log_unit + math.log(total)
-            mean = t.y + (t.a - t.c2 + (m + 1)) * mean / size
+            mean = t.y + (t.a - t.c2 + m) * mean / size
+        results[0, i] = math.log(total) if total < math.inf and m == m else math.nan
