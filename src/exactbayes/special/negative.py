@@ -24,6 +24,7 @@ NEAR_ZERO = 1e-3
 """A logarithm smaller than this needs F − 1 to keep its digits."""
 
 _MOST_CANCELLED = 2000.0
+_LARGEST_OFFSET = 1e15
 
 
 @borrowing_kernel
@@ -139,9 +140,11 @@ def by_contour(a: tuple[Floats, ...], b: tuple[Floats, ...], x: Floats) -> Signe
     """Barnes's integral of Γ(s) Π (a)_−s / Π (b)_−s, which follows the oscillations through a complex saddle."""
     from exactbayes.special.mellin import GammaProduct, inverse_mellin  # Deferred: few calls get this far.
 
-    results: Real = np.empty((2, len(x)))
+    results: Real = np.full((2, len(x)), np.nan)
     distinct, which = np.unique(np.array([np.zeros_like(x), *a, *b]), axis=1, return_inverse=True)
     for index, parameters in enumerate(distinct[1:].T.tolist()):
+        if max(parameters) >= _LARGEST_OFFSET:
+            continue
         upper, lower = parameters[: len(a)], parameters[len(a) :]
         product = GammaProduct.of([(0.0, 1.0), *((u, -1.0) for u in upper)], [(u, -1.0) for u in lower])
         # A product holds each gamma over its value at s = 0, except that it stops short of the pole at zero.
