@@ -1,7 +1,7 @@
 """Empirical Bayes on a simulated scan.
 
 Polars only reads the scan and writes it with the finished columns, so it does none of the statistics.
-Both sides use every core. For time and peak memory on 1e8 rows, run `benchmarks/scale.py`.
+Both sides use every core. For time and peak memory on 1e8 rows, run `benchmarks/large_scan.py`.
 """
 
 import contextlib

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, Self
 
@@ -62,14 +62,15 @@ class Result:
 
         return pl.DataFrame([as_series(name, values, "polars").to_native() for name, values in self.columns.items()])
 
-    def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the main plot of this result."""
+    def plot(self, ax: Axes | Sequence[Axes] | None = None) -> Any:
+        """Draw the main plot of this result or, given several axes, as many of its plots."""
         from exactbayes.report.page import page_of
         from exactbayes.report.plots import axes_for
 
-        ax = axes_for(ax)
-        page_of(self).plots[0].draw(ax)
-        return ax
+        axes = [axes_for(each) for each in np.ravel(np.array(ax, dtype=object))]
+        for plot, each in zip(page_of(self).plots, axes, strict=False):
+            plot.draw(each)
+        return axes[0] if ax is None else ax
 
     def __repr__(self) -> str:
         from exactbayes.report.terminal import as_text

@@ -1,4 +1,4 @@
-"""Time and peak memory of `exactbayes shrink` as a scan grows: `uv run python benchmarks/scale.py [ROWS ...]`.
+"""Time and peak memory of `exactbayes shrink` as a scan grows: `uv run python benchmarks/large_scan.py [ROWS ...]`.
 
 1e8 rows need 6 GB in the temporary folder. Memory is read as Linux reports it.
 """
