@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,6 +18,7 @@ from exactbayes.inference.counted import CountedPredictive, Counting, slab_of
 from exactbayes.inference.model import Model
 from exactbayes.numerics.arrays import Real, as_result, quiet
 from exactbayes.numerics.axis import Landmark, Points
+from exactbayes.numerics.caching import cached_property
 
 ALPHA = PROBABILITY._replace(closed_below=False, typical=(0.01, 0.1))
 

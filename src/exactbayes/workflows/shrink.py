@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,6 +15,7 @@ from exactbayes.inference.model import prior_within
 from exactbayes.inputs.tables import is_dask, is_path, open_table, read_parts
 from exactbayes.models.noncentral import Noncentral
 from exactbayes.numerics.arrays import Floats
+from exactbayes.numerics.caching import cached_property
 from exactbayes.workflows.partitions import sum_partitions
 from exactbayes.workflows.result import Result, frame_for_table
 from exactbayes.workflows.rows import as_prior, check_level, require_some

@@ -6,10 +6,11 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import zip_longest
 
 from exactbayes.errors import require
+from exactbayes.numerics.caching import cached_property
 from exactbayes.special.gamma import log_pochhammer
 from exactbayes.special.mellin.poles import LEFT, RIGHT, Factor, Factors, innermost_pole
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from exactbayes.distributions.spike import SpikeAndSlab
 from exactbayes.inference.model import Model
 from exactbayes.models.signed import NoncentralT
 from exactbayes.numerics.arrays import Floats, Real, quiet
+from exactbayes.numerics.caching import cached_property
 from exactbayes.workflows.shrinkage.designs import Design
 
 COLUMNS = ("mean", "sd", "lower", "upper", "p_null", "q_value")
