@@ -177,6 +177,12 @@ def test_laws_from_scipy():
     )
 
 
+def test_a_predictive_under_a_scipy_kernel():
+    own, prior = TypeII(lambda k, mean: stats.norm(mean, np.sqrt(k)), eb.InverseGamma(2.5, 2.5)), eb.Normal(0, 1)
+    laws = (model.fit(1, prior).predictive() for model in (own, NormalMixture.student(5)))
+    assert_allclose(*(law.sf([1, 40]) for law in laws), rtol=1e-9)
+
+
 def test_two_parameters_and_pooled_data():
     x, prior = np.array([1, 2, 2.5, 4, 7]), {"mean": eb.Normal(0, 10), "sd": eb.LogNormal(0, 1)}
     fit = TypeII(lambda k, mean, sd: eb.Normal(mean, sd * np.sqrt(k)), ATOMS).fit(x, prior, pool=True)

@@ -93,5 +93,6 @@ def _zoom(
         drop = 2 * values[rows, top] - values[rows, top - 1] - values[rows, top + 1]
         # At the edge of the function's support the drop stays infinite, and the zoom ends on that edge.
         widths[going] = np.where(drop < np.inf, np.fmin((high - low)[going] / 2 / np.sqrt(drop), 1.0), widths[going])
-        going = going[drop > 0.5]
+        is_flat_topped = (values == values[rows, top, None]).sum(axis=1) > 2
+        going = going[(drop > 0.5) & ~is_flat_topped]
     return best, widths

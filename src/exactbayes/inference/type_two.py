@@ -6,17 +6,14 @@ The posterior mixes the posteriors π_{k,x} that K = k would give, with weights 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from exactbayes.distributions.base import Distribution, Factor, Univariate
 from exactbayes.distributions.batched import Bound
-from exactbayes.distributions.domains import Domain
 from exactbayes.distributions.finite import Finite
-from exactbayes.distributions.joint import Coordinates, values_of
-from exactbayes.distributions.joint_mixture import JointMixture
+from exactbayes.distributions.joint import values_of
 from exactbayes.distributions.mixture import Mixture, probe_points
 from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.errors import DomainError, ImproperPosteriorError, require
@@ -119,31 +116,6 @@ class TypeIIModel(Model):
                 # The second form of (4.17). New data draw their own J.
                 return Mixture(Bound(_given_new_mixing, self, belief.component, belief.mixing), self._mixing())
         return super()._predictive(belief)
-
-
-class VectorData(JointMixture):
-    """The law of a model's data, on the model's own `_log_likelihood`, `_closed_marginal` and `_data_covariance`.
-
-    These save an integral over K, which counts where a predictive must also integrate over the parameters.
-    """
-
-    def __new__(cls, model: TypeIIModel, at: Coordinates) -> Any:
-        return cls._of(component=model._component(*at), mixing=model._mixing(), _model=model, _at=at)
-
-    def _log_density_anywhere(self, at: Coordinates) -> Real:
-        _, _, model, parameters = self._values
-        domains = [model.data_domain] * len(at) if isinstance(model.data_domain, Domain) else model.data_domain
-        inside = reduce(np.logical_and, (domain.contains(point.x) for domain, point in zip(domains, at, strict=True)))
-        data = tuple(np.where(inside, point.x, 1.0) for point in at)
-        return np.where(inside, model._log_likelihood(data, *parameters), -np.inf)
-
-    def _marginal(self, index: int) -> Univariate:
-        _, _, model, parameters = self._values
-        return model._closed_marginal(index, *parameters) or super()._marginal(index)
-
-    def _covariance(self, first: int, second: int) -> Real:
-        _, _, model, parameters = self._values
-        return model._data_covariance(*parameters)
 
 
 def _kernel_at(model: TypeIIModel, at: tuple[Any, ...], k: Real) -> Any:

@@ -16,9 +16,10 @@ from exactbayes.distributions.batched import Batched, Vectors
 from exactbayes.distributions.domains import Domain, forgiving_rounding
 from exactbayes.distributions.joint import stacked
 from exactbayes.distributions.mixture import Closure
-from exactbayes.distributions.scipy_laws import as_law
+from exactbayes.distributions.scipy_laws import ForeignContinuous, as_law
 from exactbayes.errors import DomainError
 from exactbayes.numerics.arrays import Real, Shape, quiet
+from exactbayes.numerics.axis import Points
 
 _TRIALS = (0.5, 2.5, 20.0, -0.5, 1e3, 1e-3, -20.0)
 _UNBOUNDED = 1e6
@@ -58,7 +59,7 @@ class UserFunction(Batched):
         function, size, on_arrays, own = self._values
         with forgiving_rounding():
             if on_arrays and own is None:
-                return as_law(function(*arguments), "result")
+                return _as_component(function(*arguments))
             packed = stacked((*np.moveaxis(arguments[0], -1, 0), *arguments[1:]) if size else arguments)
             if own is not None:
                 return own(packed)
@@ -75,6 +76,20 @@ class UserFunction(Batched):
                 return function(*arguments)
         except (TypeError, ValueError, AttributeError):
             return None
+
+
+class _WithOwnTails(ForeignContinuous):
+    """A mixture asks for the tails of thousands of components, which is too many to integrate one by one."""
+
+    def _log_tail(self, at: Points, upper: Any) -> Real:
+        return np.log(np.where(upper, self._call("sf", at.x), self._call("cdf", at.x)))
+
+
+def _as_component(result: Any) -> Distribution:
+    law, family = as_law(result, "result"), type(getattr(result, "dist", None))
+    # A SciPy family without an `_sf` of its own takes 1 − cdf, which loses the upper tail.
+    has_both_tails = {"_cdf", "_sf"} <= vars(family).keys()
+    return _WithOwnTails._of(**law._fields) if isinstance(law, ForeignContinuous) and has_both_tails else law
 
 
 def _unpacked(function: Callable[..., Any], size: int, packed: Real) -> Any:

@@ -26,7 +26,8 @@ from exactbayes.distributions.transforms import Below, Transformed, shifted
 from exactbayes.errors import DomainError, ImproperPosteriorError, require
 from exactbayes.inference.likelihood import Likelihood
 from exactbayes.inference.solution import Solution
-from exactbayes.inference.type_two import TypeIIModel, Update, VectorData, positive_mixing
+from exactbayes.inference.type_two import TypeIIModel, Update, positive_mixing
+from exactbayes.inference.vector_data import VectorData
 from exactbayes.numerics.arrays import Floats, Real, quiet
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.special.gamma import log_pochhammer

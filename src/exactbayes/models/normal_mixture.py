@@ -27,7 +27,8 @@ from exactbayes.errors import DomainError
 from exactbayes.inference.likelihood import Likelihood, Pooled
 from exactbayes.inference.predictive import averaged
 from exactbayes.inference.solution import Solution
-from exactbayes.inference.type_two import TypeIIModel, Update, VectorData, in_turn, positive_mixing
+from exactbayes.inference.type_two import TypeIIModel, Update, in_turn, positive_mixing
+from exactbayes.inference.vector_data import VectorData
 from exactbayes.numerics.arrays import Real, anywhere, everywhere
 from exactbayes.numerics.axis import Landmark, Points
 
