@@ -43,34 +43,40 @@ class _Test(NamedTuple):
     """Beside another test it is that test's effect size."""
 
 
-_SQUARED = r" ?(?:\^|\*\*)? ?2|[ _-]?(?i:sq(?:uared?)?)"
+_SQUARED = r" ?(?:\^|\*\*)? ?2|\^\(2\)|[ _-]?(?i:sq(?:uared?)?)"
+_NOUN = r"(?:[ _-]?(?i:value|score|stat(?:istic)?|obs|change|welch))?"
 _TESTS = (
-    _Test("F", r"F(?:_?[12])?(?:[ _-]?(?i:change|value))?|f(?= ?\()", ("df1", "df2"), "F(2, 92) = 4.36"),
-    _Test("chi2", rf"(?i:(?:delta ?)?(?:x|chi)(?:{_SQUARED}))", ("df1",), "χ²(1, N = 120) = 4.80"),
-    _Test("t", r"[tT](?:_?[12](?= ?\())?(?:[ _-]?value)?", ("df2",), "t(23) = 3.55"),
-    _Test("z", r"[zZ](?:[ _-]?(?:value|score))?", (), "z = 2.45", needs_df=False),
+    _Test("F", rf"F(?:_?\d)?{_NOUN}|f(?= ?\()", ("df1", "df2"), "F(2, 92) = 4.36"),
+    _Test("chi2", rf"(?i:(?:delta ?)?(?:x|chi)(?:{_SQUARED})){_NOUN}", ("df1",), "χ²(1, N = 120) = 4.80"),
+    _Test("t", rf"[tT](?:_?\d(?= ?\())?{_NOUN}", ("df2",), "t(23) = 3.55"),
+    _Test("z", rf"[zZ]{_NOUN}", (), "z = 2.45", needs_df=False),
     _Test("R2", rf"[rR](?:{_SQUARED})", ("df1", "df2"), "R²(2, 24) = .25", needs_df=False, is_effect_size=True),
     _Test("r", r"p?r", ("df2",), "r(41) = .30", needs_df=False, is_effect_size=True),
 )
 
 _NUMBER = r"[+-]? ?[.,]?\d(?:\d|[.,']\d| \d{3}(?!\d))*+(?:[eE][+-]?\d+)?"
 _SYMBOLS = "|".join(f"(?P<{test.name}>{test.symbol})" for test in _TESTS)
-# One digit after a t is not taken for df, since t1 and t2 usually name times or analyses.
-_SUBSCRIPT = r"(?:(?<=F)|(?<=F[_ ]))\d[\d.]*, ?\d[\d.]*|(?:(?<=t)|(?<=t_))\d[\d.]*\d"
+# Neither t3 nor t₁ and t₂ are taken for df, since they usually name times or analyses.
+_SUBSCRIPT = r"(?:(?<=F)|(?<=F[_ ]))\d[\d.]*, ?\d[\d.]*|(?:(?<=t)|(?<=[tr]_))\d[\d.]*\d|(?<=[tr]_)[3-9]|(?<=\D2_)\d+"
 _STATISTIC = re.compile(
     rf"(?<![\w?^])(?:{_SYMBOLS})"
     rf"(?: ?_?\((?P<brackets>[^()]*)\)|_? ?(?P<subscript>{_SUBSCRIPT}))?"
     r" ?(?P<relation>[<>]=?|=[<>]?|:) ?"
 )
 _VALUE = re.compile(
-    rf"({_NUMBER})\**(?=\.?$|\.? ?[;()]|[.,] ?[A-Za-z?(]|, \d+(?:%| predictor)|,$| (?![xX] ?\d)[A-Za-z?])"
+    rf"({_NUMBER})\**(?=\.?$|\.? ?[;()]|(?:[.,:]| -) ?[A-Za-z?(]|, \d+(?:%| predictor| df)|,$| (?![xX] ?\d)[A-Za-z?])"
 )
 _END = r"(?=\**\.?$| ?[;)]|\.? \(|[.,] |,[A-Za-z]| [A-Za-z]+ ?[=<>]| with | and )"
 _P_VALUE = re.compile(rf"\b[pP](?:[ _-]?val(?:ue)?)? ?(?P<relation>[<>=])=? ?({_NUMBER}){_END}")
 _SAMPLE_SIZE = re.compile(rf"\b[nN] ?= ?({_NUMBER}){_END}")
 _PREDICTORS = re.compile(rf"\b(?:k|predictors?) ?= ?({_NUMBER}){_END}|(?<![\d.])(\d+) predictors?\b")
-_NAMED_DF = re.compile(r"\b(?i:d\.?f\.?) ?= ?(\d(?:[\d.,; ]*\d)?)")
-_LABEL_IN_BRACKETS = re.compile(r"[,; ]*\b(?:[nN]|k|predictors?|(?i:d\.?f\.?)) ?=.*")
+_DF = r"(?i:d\.?f\.?)"
+_BETWEEN_DFS = re.compile(rf"[,;/](?: ?(?:denom {_DF}|{_DF}_?2) ?=)?| and ")
+_NAMED_DF = re.compile(
+    rf"\b{_DF}(?:_?1 ?=| ?[=:]| (?=\d)) ?(\d(?:(?:[\d. ]|(?!/){_BETWEEN_DFS.pattern})*\d)?)"
+    rf"|(?:\bon |, )(\d[\d.]*(?: and \d[\d.]*)?) (?:{_DF}(?!\w)|degrees? of freedom)"
+)
+_LABEL_IN_BRACKETS = re.compile(rf"[,; ]*\b(?:[nN]|k|predictors?|{_DF}(?:_?1)?) ?=.*")
 _NOT_THE_PLAIN_ONE = re.compile(r"(?i)\b(?:adj|pseudo|delta|partial|change|spearman|kendall|nagelkerke|mcfadden)")
 _NUMERALS = {notation: re.compile(notation.pattern) for notation in (POINT, COMMA)}
 
@@ -105,7 +111,8 @@ def _main_statistic(text: str) -> tuple[_Test, re.Match[str]]:
     found = [(test, match) for match in _STATISTIC.finditer(text) for test in _TESTS if match[test.name]]
     found = [(test, match) for test, match in found if not test.is_effect_size] or found
     if not found:
-        raise UnreadableError("no F, χ², R², t, r or z statistic found" if text.strip() else "no statistic given")
+        fault = "no F, χ², R², t, r or z statistic found" if text.strip() else "no statistic given"
+        raise UnreadableError(f"{fault}; write one as in t(23) = 3.55")
     if len(found) > 1:
         raise UnreadableError("holds more than one statistic; give one at a time")
     test, match = found[0]
@@ -116,13 +123,13 @@ def _main_statistic(text: str) -> tuple[_Test, re.Match[str]]:
 
 
 def _df_span(text: str, match: re.Match[str]) -> Span | None:
-    """Where the degrees of freedom stand: first in the brackets, in a subscript, or after "df ="."""
+    """Where the degrees of freedom stand: first in the brackets, in a subscript, or beside "df"."""
     if match["subscript"]:
         return match.span("subscript")
     if unlabelled := _LABEL_IN_BRACKETS.sub("", match["brackets"] or "").rstrip():
         return match.start("brackets"), match.start("brackets") + len(unlabelled)
     named = _only(_NAMED_DF, text)
-    return named.span(1) if named else None
+    return _last_group(named) if named else None
 
 
 def _only_reading(text: str, test: _Test, value: Span, dfs: Span | None) -> Reading:
@@ -156,7 +163,7 @@ def _splits(text: str, span: Span, count: int) -> list[tuple[Span, ...]]:
     """Every way to cut `span` into `count` parts at a separator."""
     start, end = span
     if count == 2:
-        return [((start, cut), (cut + 1, end)) for cut in range(start, end) if text[cut] in ",;/"]
+        return [((start, cut.start()), (cut.end(), end)) for cut in _BETWEEN_DFS.finditer(text, start, end)]
     return [(span,)] if count == 1 else []
 
 

@@ -22,20 +22,35 @@ from exactbayes.numerics.arrays import Floats, Indices, Real
 
 Bytes = NDArray[np.uint8]
 
+LARGEST = 1e12
+"""Of degrees of freedom, N, F and χ², and of the square of a t or z."""
+
 _CHUNK = 200_000
 # Unicode normalisation would turn the footnote mark in "4.36¹" into one more digit.
 _SUPERSCRIPTS = {"²": "^2"} | dict.fromkeys("⁰¹³⁴⁵⁶⁷⁸⁹", "^")
 _SPELLINGS = (
-    {"Δ": "delta", "∆": "delta", "≤": "<=", "≥": ">=", "×": "x", "’": "'", "·": "."}
-    | dict.fromkeys("χΧꭓ", "X")
+    {"Δ": "delta", "∆": "delta", "≤": "<=", "≥": ">=", "×": "x", "’": "'", "·": ".", "≈": "="}
+    | dict.fromkeys("χΧꭓꭕ", "X")
+    | dict.fromkeys("†‡", "*")
     | dict.fromkeys(MINUS_SIGNS, "-")
     | dict.fromkeys("[{", "(")
     | dict.fromkeys("]}", ")")
     | dict.fromkeys("\t\r\v\f\0\u2028\u2029", " ")
-    | dict.fromkeys("\u200b\ufeff\u00ad$", "")
+    | dict.fromkeys('\u200b\ufeff\u00ad$"“”', "")
 )
-_ITALICS = re.compile(r"\*([A-Za-z])\*")
-_SPACES = re.compile("  +")
+_SUBSCRIPTS = re.compile("([₀-₉][₀-₉,.]*)")
+# Markdown, HTML and LaTeX. Each pattern starts with a fixed character, which makes its search quick.
+_MARKUP = {
+    r"\*\*?([A-Za-z])\*\*?": r"\1",
+    r"_(?<!\w_)([A-Za-z])_": r"\1",
+    r"<sub>": "_",
+    r"<sup>": "^",
+    r"</?(?:i|b|em|strong|sub|sup)>": "",
+    r"\\(?:text|math|emph)\w*\((\w+)\)": r"\1",
+    r"\\[,; ]": " ",
+    r"_(\d+|\(\d+\))(\^2)": r"\2_\1",
+    r"  +": " ",
+}
 
 
 @dataclass(frozen=True)
@@ -88,19 +103,21 @@ def _plain_lines(texts: Sequence[str]) -> Bytes:
     joined = "\n".join(["", *[text.replace("\n", " ") for text in texts], ""])
     for odd, plain in _SUPERSCRIPTS.items():
         joined = joined.replace(odd, plain)
-    joined = unicodedata.normalize("NFKC", joined)
+    if not joined.isascii():
+        joined = unicodedata.normalize("NFKC", _SUBSCRIPTS.sub(r"_\1", joined))
     for odd, plain in _SPELLINGS.items():
         joined = joined.replace(odd, plain)
-    joined = _SPACES.sub(" ", _ITALICS.sub(r"\1", joined)).replace(" \n", "\n")
-    return np.frombuffer(joined.encode("ascii", errors="replace"), dtype=np.uint8)
+    for markup, plain in _MARKUP.items():
+        joined = re.sub(markup, plain, joined)
+    return np.frombuffer(joined.replace(" \n", "\n").encode("ascii", errors="replace"), dtype=np.uint8)
 
 
 def _mask_digits(characters: Bytes) -> Bytes:
-    """Every digit as 1, but for those that the grammar must see: a lone 2, as in "X2", and a lone 0, as in "0,125"."""
+    """Every digit as 9, but for the lone ones that the grammar must see, as in "0,125", "df1" and "X2"."""
     digit = (characters >= ord("0")) & (characters <= ord("9"))
     lone = ~np.roll(digit, 1) & ~np.roll(digit, -1)
-    kept = lone & ((characters == ord("0")) | (characters == ord("2")))
-    return np.where(digit & ~kept, np.uint8(ord("1")), characters)
+    kept = lone & (characters <= ord("2"))
+    return np.where(digit & ~kept, np.uint8(ord("9")), characters)
 
 
 @lru_cache(maxsize=2**14)
@@ -141,7 +158,10 @@ def _convert(numeral: Numeral, characters: Bytes, starts: Indices) -> tuple[Floa
 
 def _check_ranges(parsed: Statistics) -> None:
     test, value, refuse = parsed.test, parsed.value, parsed.status.refuse
-    refuse(np.isinf(value) | np.isinf(parsed.df1) | np.isinf(parsed.df2) | np.isinf(parsed.n), "a number is too large")
+    too_large = "is too large; check it for a slip, as the limit is"
+    refuse(((test == "t") | (test == "z")) & (np.abs(value) > LARGEST**0.5), f"the value {too_large} {LARGEST**0.5:g}")
+    refuse(np.abs(value) > LARGEST, f"the value {too_large} {LARGEST:g}")
+    refuse((parsed.df1 > LARGEST) | (parsed.df2 > LARGEST) | (parsed.n > LARGEST), f"a df or N {too_large} {LARGEST:g}")
     refuse((parsed.df1 <= 0) | (parsed.df2 <= 0), "degrees of freedom must be positive")
     refuse(parsed.n <= 0, "N must be positive")
     refuse(((test == "F") | (test == "chi2")) & (value < 0), "an F or χ² cannot be negative")
