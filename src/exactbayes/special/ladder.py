@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactbayes.numerics.arrays import Floats, Real
+from exactbayes.numerics.arrays import Floats, Real, anywhere
 from exactbayes.numerics.jit import borrowing, borrowing_kernel, compiled, kernel
 from exactbayes.numerics.parallel import evaluate
 from exactbayes.numerics.roots import MAX_ITERATIONS, REACH, halley_step, rough_normal_quantile
 from exactbayes.numerics.stride import LOG_UNSEEN, MAX_NODES, NEGLIGIBLE, plan_stride, stride_node
 from exactbayes.special import rungs as rung
 from exactbayes.special.gamma import LOG_SQRT_2PI, log1mexp
-from exactbayes.special.ladder_bulk import MOST_TERMS, Bulk, expand, lower_tail
+from exactbayes.special.ladder_bulk import LOG_CENTRAL, MOST_TERMS, Bulk, expand, lower_tail
+from exactbayes.special.ladder_lanes import ordinary_log_tails
 from exactbayes.special.rungs import Rungs
 from exactbayes.special.series import LAPLACE_FROM, MAX_WALK, Series, Sums, has_second_hump, is_walkable, stride_over
 from exactbayes.special.terms import (
@@ -35,8 +36,6 @@ from exactbayes.special.terms import (
 _LONGEST_REACH = 500.0
 # Against very wide weights a rung is a sharp step, and integrating the density is cheaper than resolving that.
 _SHARPEST_STEP = 100.0
-# A tail above this keeps eleven digits when it is taken as one minus the other.
-_LOG_CENTRAL = math.log(0.004)
 
 
 class _Weights(NamedTuple):
@@ -235,7 +234,7 @@ def _rungs_at(shape: float, other: float, u: float) -> Rungs:
 @borrowing
 def _expand_bulk(weights: _Weights, shape: float, other: float, coefficients: Floats) -> Bulk:
     mean, log_first = shape + weights.mean, -weights.log_sum
-    top = _rungs_at(shape, other, _starting_point(mean, mean + weights.variance, other, _LOG_CENTRAL - 1, True))
+    top = _rungs_at(shape, other, _starting_point(mean, mean + weights.variance, other, LOG_CENTRAL - 1, True))
     if weights.anchor > 0:
         log_first = _log_weight(weights, 0.0)
     if weights.terms.lowers > 4 or log_first < -200:
@@ -257,9 +256,9 @@ def _quantile(weights: _Weights, bulk: Bulk, shape: float, other: float, log_p: 
     sign = -1.0 if upper else 1.0
     for _ in range(MAX_ITERATIONS):
         rungs, tail = _rungs_at(shape, other, u), _Tail(math.nan, 0.0, 0.0)
-        if bulk.length and log_p > _LOG_CENTRAL and rungs.y <= bulk.top.y and rungs.rest >= bulk.top.rest:
+        if bulk.length and log_p > LOG_CENTRAL and rungs.y <= bulk.top.y and rungs.rest >= bulk.top.rest:
             tail = _bulk_tail(bulk, rungs, upper)
-        if not tail.log_value > 2 * _LOG_CENTRAL:
+        if not tail.log_value > 2 * LOG_CENTRAL:
             tail = _tail(weights, rungs, upper)
         bend = tail.density_slope - sign * tail.hazard
         u, low, high, final = halley_step(u, low, high, sign * (tail.log_value - log_p), tail.hazard, bend, 3e-4)
@@ -269,10 +268,17 @@ def _quantile(weights: _Weights, bulk: Bulk, shape: float, other: float, log_p: 
 
 
 @borrowing_kernel
-def _log_tails(table: Floats, results: Floats) -> None:
+def _other_log_tails(table: Floats, results: Floats) -> None:
     for i in range(table.shape[1]):
-        rungs = Rungs(table[-5, i], table[-4, i], table[-3, i], table[-2, i])
-        results[0, i] = _tail(_read_weights(table, i), rungs, table[-1, i] != 0).log_value
+        if math.isnan(results[0, i]):
+            rungs = Rungs(table[-5, i], table[-4, i], table[-3, i], table[-2, i])
+            results[0, i] = _tail(_read_weights(table, i), rungs, table[-1, i] != 0).log_value
+
+
+def _log_tails(table: Floats, results: Floats) -> None:
+    ordinary_log_tails(table, results)
+    if anywhere(np.isnan(results)):
+        _other_log_tails(table, results)
 
 
 @borrowing
@@ -288,7 +294,7 @@ def _solve_each(table: Floats, results: Floats, coefficients: Floats) -> None:
             shape, other, log_p = table[-4, i], table[-3, i], table[-2, i]
             if table[-5, i] != law:
                 weights, law, bulk, expanded = _read_weights(table, i), table[-5, i], nothing, False
-            if log_p > _LOG_CENTRAL and not expanded and weights.peak < MOST_TERMS / 2:
+            if log_p > LOG_CENTRAL and not expanded and weights.peak < MOST_TERMS / 2:
                 bulk, expanded = _expand_bulk(weights, shape, other, coefficients), True
             results[0, i] = _quantile(weights, bulk, shape, other, log_p, table[-1, i] != 0)
 

@@ -14,6 +14,8 @@ from exactbayes.special.rungs import Rungs
 from exactbayes.special.terms import Terms, quartic, ratio_polynomials
 
 MOST_TERMS = 512
+LOG_CENTRAL = math.log(0.004)
+"""A tail above this keeps eleven digits when it is taken as one minus the other."""
 
 
 class Bulk(NamedTuple):
