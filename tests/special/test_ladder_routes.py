@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import exactbayes as eb
 from exactbayes.numerics.parallel import evaluate
 from exactbayes.special import ladder
 from exactbayes.special.ladder_lanes import ordinary_log_tails
@@ -37,3 +38,15 @@ def test_both_routes_agree(uppers, lowers):
     both = ~np.isnan(lanes + general)
     assert both.mean() > 0.3
     assert_allclose(lanes[both], general[both], rtol=1e-12, atol=2e-10)
+
+
+@pytest.mark.parametrize("least", [1.0, 80.0])
+def test_moments_alone_equal_those_of_the_sums(least):
+    a, c, z = np.exp(np.random.default_rng(0).uniform(np.log([0.01, 0.01, least]), np.log([9, 9, 1e4]), (SIZE, 3))).T
+    series = Series((a,), (c,), z, 0.0)
+    assert_allclose(series.moments(), series.sums()[2:], rtol=1e-11)
+
+
+def test_counts_too_large_to_sum_are_refused():
+    with pytest.raises(eb.ConvergenceError, match="too close together"):
+        eb.Mixture(lambda k: eb.Gamma(1 + k, 1), eb.Poisson(1e24)).sf(1.0)

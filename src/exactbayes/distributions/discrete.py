@@ -12,6 +12,7 @@ import numpy as np
 from exactbayes.distributions.base import Factor, Landmarks, Univariate, blend
 from exactbayes.distributions.batched import in_chunks, prepare, take
 from exactbayes.distributions.intervals import shortest_count_interval
+from exactbayes.errors import ConvergenceError, require
 from exactbayes.numerics.arrays import Floats, Indices, Real, Shape, everywhere, flatten, quiet
 from exactbayes.numerics.axis import Points
 from exactbayes.numerics.caching import cached_property
@@ -63,6 +64,9 @@ class Discrete(Univariate):
         self, function: Callable[[Points], Signed] | None, landmarks: Landmarks, first: Real, last: Real
     ) -> Signed:
         """The sum of the kernel, times `function` if given."""
+        centre, width = self._landmarks()[0]
+        is_resolved = (centre < 1e15) | (width > 1e-7 * centre) | (width == 0)
+        require(is_resolved, "Counts this large are too close together for floats to sum", ConvergenceError, k=centre)
         reach = reduce(np.maximum, (centre + 8 * width for centre, width in self._landmarks() + landmarks))
         log_size, sign = in_chunks(_sum_terms, self, function, first, last, reach, chunk=_CHUNK)
         return log_size, sign

@@ -6,30 +6,48 @@ Each is an elementary factor times Σ s_n, where s_(n+1) / s_n = (α + n)(β + n
 
 import math
 
-from exactbayes.numerics.jit import compiled, inlined
+from exactbayes.numerics.arrays import Floats
+from exactbayes.numerics.jit import borrowing_kernel, inlined
 from exactbayes.special.gamma import gamma_excess, log_beta_term, log_gamma_term, log_quotient
 from exactbayes.special.terms import HEADER_ROWS, Terms
 
-_MOST_TERMS = 40
+_MOST_TERMS, _FIXED_TERMS = 40, 14
 _LEAST_ARGUMENT = 90.0
 
 
-@compiled
-def _correction(alpha: float, beta: float, mu: float, decline: float) -> tuple[float, float, float]:
-    """Σ s_n for μ_n = mu − n × decline, with the mean and variance of n. NaN if it is slow or it cancels."""
+@inlined
+def _correction(alpha: float, beta: float, mu: float, decline: float, fixed: bool) -> tuple[float, float, float]:
+    """Σ s_n for μ_n = mu − n × decline, with the mean and variance of n. NaN if it is slow or it cancels.
+
+    With a `fixed` number of terms there is no branch, so a loop around it compiles to vector instructions.
+    """
     term = total = size = 1.0
     first = second = n = 0.0
-    while abs(term) > 1e-15 * size:
-        if n == _MOST_TERMS or n * decline > 0.7 * mu:
-            return math.nan, math.nan, math.nan
+    for _ in range(_FIXED_TERMS if fixed else _MOST_TERMS):
+        if not fixed and (abs(term) <= 1e-15 * size or n * decline > 0.7 * mu):
+            break
         term *= (alpha + n) * (beta + n) / ((n + 1) * (mu - n * decline))
         n += 1
         total += term
         size += abs(term)
         first += n * term
         second += n * n * term
-    inverse = 1 / total if size < 300 * total else math.nan
+    inverse = 1 / total if (abs(term) <= 1e-15 * size) & (size < 300 * total) else math.nan
     return total, first * inverse, (second - first * first * inverse) * inverse
+
+
+@inlined
+def _is_large(a: float, c: float, mu: float) -> bool:
+    return (mu > _LEAST_ARGUMENT) & (mu > 5 * a) & (mu > 5 * c) & (mu < 1e15)
+
+
+@borrowing_kernel
+def confluent_moments(table: Floats, results: Floats) -> None:
+    """The moments of `asymptotic_sums` for a table of 1F1 series, where a few terms suffice, and NaN elsewhere."""
+    for i in range(table.shape[1]):
+        z, a, c = table[2, i], table[HEADER_ROWS, i], table[HEADER_ROWS + 1, i]
+        _, mean, variance = _correction(c - a, 1 - a, z, 0.0, True)
+        results[0, i], results[1, i] = z + (a - c) - mean if _is_large(a, c, z) else math.nan, z + variance
 
 
 @inlined
@@ -42,7 +60,7 @@ def asymptotic_sums(terms: Terms, wants_sum: bool) -> tuple[float, float, float,
         if not z > max(_LEAST_ARGUMENT, c) ** 2:
             return declined
         root = math.sqrt(z)
-        total, mean, variance = _correction(c - 0.5, 1.5 - c, 4 * root, 0.0)
+        total, mean, variance = _correction(c - 0.5, 1.5 - c, 4 * root, 0.0, False)
         k = math.floor(root) + 0.0
         # Both factorials of term k are those of Poisson probabilities with mean √z.
         log_term = log_gamma_term(k + 1, root) + log_gamma_term(k + c, root)
@@ -57,7 +75,7 @@ def asymptotic_sums(terms: Terms, wants_sum: bool) -> tuple[float, float, float,
         decline = z / gap
     # The terms are nearly Poisson or negative binomial probabilities with this mean.
     mu = size * z / gap
-    if not (max(_LEAST_ARGUMENT, 5 * a, 5 * c) < mu < 1e15 and (terms.uppers == 1 or size > 8 + 2 * c)):
+    if not (_is_large(a, c, mu) and (terms.uppers == 1 or size > 8 + 2 * c)):
         return declined
     # The sum must dwarf the recessive part, which is of order 1. The first bound on its logarithm is the cheaper.
     if (
@@ -66,7 +84,7 @@ def asymptotic_sums(terms: Terms, wants_sum: bool) -> tuple[float, float, float,
         and -size * math.log(gap) < 45 + c * (1 + math.log(mu / c))
     ):
         return declined
-    total, mean, variance = _correction(c - a, 1 - a, mu - decline, decline)
+    total, mean, variance = _correction(c - a, 1 - a, mu - decline, decline, False)
     mean, variance = mu + (a - c) - mean / gap, (mu + variance / gap - mean * decline) / gap
     if not wants_sum:
         return 0.0, 0.0, mean, variance

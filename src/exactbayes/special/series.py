@@ -17,7 +17,7 @@ from exactbayes.numerics.arrays import Floats, Real
 from exactbayes.numerics.jit import ZERO, borrowing, borrowing_kernel, inlined
 from exactbayes.numerics.parallel import evaluate
 from exactbayes.numerics.stride import LOG_UNSEEN, MAX_NODES, NEGLIGIBLE, Stride, plan_stride, stride_node
-from exactbayes.special.asymptotic import asymptotic_sums
+from exactbayes.special.asymptotic import asymptotic_sums, confluent_moments
 from exactbayes.special.gamma import LOG_SQRT_2PI
 from exactbayes.special.terms import (
     Terms,
@@ -81,7 +81,8 @@ class Series(NamedTuple):
 
     def moments(self) -> tuple[Real, Real]:
         """The mean and variance of `sums` alone, which saves their logarithms."""
-        mean, variance = evaluate(_sum_series, *self.rows(), outputs=2)
+        is_confluent = len(self.a) == len(self.b) == 1 and np.size(self.z) > _LANES
+        mean, variance = evaluate(_confluent_moments if is_confluent else _sum_series, *self.rows(), outputs=2)
         require(mean == mean, _FAILURE, ConvergenceError, z=self.z)
         return mean, variance
 
@@ -259,6 +260,15 @@ def _sum_series(table: Floats, results: Floats) -> None:
     is_usual = table.shape[1] and table[1, 0] == 1
     if _sum_usual(table, results, scratch) if is_usual else _walk_any(table, results, scratch):
         _stride_failures(table, results)
+
+
+def _confluent_moments(table: Floats, results: Floats) -> None:
+    confluent_moments(table, results)
+    rest = np.flatnonzero(np.isnan(results[0]))
+    if 2 * len(rest) > table.shape[1]:
+        _sum_series(table, results)
+    elif len(rest):
+        results[:, rest] = evaluate(_sum_series, *table.take(rest, axis=1), outputs=2)
 
 
 @borrowing_kernel
