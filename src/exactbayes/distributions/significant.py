@@ -12,10 +12,12 @@ from exactbayes.distributions.base import Landmarks, Univariate
 from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.finite import signed_sum
 from exactbayes.distributions.tilted import Truncated
-from exactbayes.numerics.arrays import Real
+from exactbayes.numerics.arrays import Real, anywhere
 from exactbayes.numerics.axis import Points
 from exactbayes.numerics.quadrature import Signed
 from exactbayes.special.gamma import log_complement
+
+_GAUSS_NODES = 0.5 - math.sqrt(1 / 12), 0.5 + math.sqrt(1 / 12)
 
 
 class Significant(Continuous):
@@ -42,7 +44,12 @@ class Significant(Continuous):
         side = law._log_tail_anywhere(edge, True) < -math.log(2)
         at_x, at_edge = law._log_tail_anywhere(at, side), law._log_tail_anywhere(edge, side)
         inner = np.maximum(at_x, at_edge) + log_complement(-np.abs(at_x - at_edge))
-        return np.logaddexp(outer, np.where(sign * at.x < -critical, inner, -np.inf)) - log_power
+        length = -sign * at.above(edge.x)
+        if anywhere(short := (length > 0) & (np.abs(at_x - at_edge) < 3e-3)):
+            # That difference has lost its digits, and Gauss's two-point rule has them.
+            heights = (law._log_density_anywhere(Points(edge.x - sign * length * node)) for node in _GAUSS_NODES)
+            inner = np.where(short, np.logaddexp(*heights) + np.log(length / 2), inner)
+        return np.logaddexp(outer, np.where(length > 0, inner, -np.inf)) - log_power
 
     def _pieces(self) -> list[Truncated]:
         """Quadrature must not straddle the gap."""

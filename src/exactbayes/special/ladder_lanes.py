@@ -31,7 +31,7 @@ def _load(s: Floats, lane: int, table: Floats, i: int) -> bool:
     if start < 0 or (start > 0 and terms.lowers > 1 and quadratic_peaks(terms)[0] == 0):
         start = 0.0
     beyond = rung.balance(at) - mean
-    is_thin = table[-1, i] != 0 and beyond > 0 and beyond**2 > 16 * (variance + 1 / rung.step_curvature(at, mean))
+    is_thin = beyond > 0 and beyond**2 > 16 * (variance + 1 / rung.step_curvature(at, mean))
     if is_thin or terms.lowers > 2 or not (at.y > 0 and rung.step_ratio(at, start + _LONGEST_WALK / 2) < 0.9):
         return False
     log_weight = log_term_ratio(terms, start, anchor, start - anchor) - log_sum if anchor or start else -log_sum
@@ -82,10 +82,8 @@ def _finish(s: Floats, lanes: int, table: Floats, results: Floats) -> None:
         i, start = int(s[_COLUMN + lane]), s[_START + lane]
         log_tail = s[_LOG_UNIT + lane] + math.log(s[_TOTAL + lane] / (table[-5, i] + start))
         # Weights before the start are negligible beside 1, but not beside a thin lower tail.
-        if s[_GAP + lane] == 0 and log_tail < 1e-9 and (start == 0 or log_tail > -9):
-            if table[-1, i] != 0:
-                log_tail = log1mexp(log_tail)
-            results[0, i] = min(log_tail, 0.0) if table[-1, i] == 0 or log_tail > LOG_CENTRAL else math.nan
+        if s[_GAP + lane] == 0 and log_tail < -math.exp(LOG_CENTRAL) and (start == 0 or log_tail > -9):
+            results[0, i] = log1mexp(log_tail) if table[-1, i] != 0 else log_tail
 
 
 @borrowing_kernel
