@@ -24,6 +24,7 @@ def require(holds: Any, message: str, error: type[Exception] = DomainError, /, *
     """Raise `error` unless `holds` is true everywhere, quoting `values` at the first place where it is not.
 
     `require(c > 0, "KummerII needs c > 0", c=c)` gives "KummerII needs c > 0, got c=-0.5 at index 3."
+    A cure may follow the cause after a semicolon, and the values then go between the two.
     """
     # Searching the bytes for a False is several times quicker than `all` on a short array.
     if holds is True or (holds is not False and (b"\0" not in holds.tobytes() if holds.ndim else holds)):
@@ -33,5 +34,6 @@ def require(holds: Any, message: str, error: type[Exception] = DomainError, /, *
     held, *arrays = np.broadcast_arrays(holds, *values.values())
     index = tuple(int(i) for i in np.unravel_index(np.argmin(held), held.shape))
     quoted = ", ".join(f"{name}={array[index]:.15g}" for name, array in zip(values, arrays, strict=True))
-    place = f" at index {index[0] if len(index) == 1 else index}" if index else ""
-    raise error(f"{message}, got {quoted}{place}." if quoted else f"{message}{place}.")
+    place = f" at index {index[0] if len(index) == 1 else index}" if held.size > 1 else ""
+    cause, semicolon, cure = message.partition("; ")
+    raise error(f"{cause}{quoted and ', got '}{quoted}{place}{semicolon}{cure}.")

@@ -4,6 +4,7 @@ import pytest
 from scipy import integrate, special, stats
 
 import exactbayes as eb
+from exactbayes.workflows.rows import INEXACT
 from exactbayes.inputs.status import Status
 from exactbayes.workflows.rows import empty_columns, solve_rows
 
@@ -128,7 +129,7 @@ def test_a_row_that_fails_numerically_costs_only_itself():
 
     status, columns = Status(100), empty_columns(100, "double")
     solve_rows(solve, np.arange(100), status, columns)
-    assert status.texts()[37] == "No nine digits"
+    assert status.texts()[37] == INEXACT
     np.testing.assert_array_equal(columns["double"], np.where(np.arange(100) == 37, np.nan, 2 * np.arange(100)))
 
 

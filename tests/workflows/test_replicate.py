@@ -143,7 +143,7 @@ def test_the_required_size_is_the_smallest_and_the_ceiling_is_the_limit(heteroge
     result = eb.replicate(texts, target=0.7, **options)
     assert (result.p_significant >= 0.7).all()
     assert (eb.replicate(texts, new_n=result.n_required - 1, **options).p_significant < 0.7).all()
-    assert_allclose(eb.replicate(texts, new_n=10**13, **options).p_significant, result.ceiling, rtol=1e-4)
+    assert_allclose(eb.replicate(texts, new_n=10**12, **options).p_significant, result.ceiling, rtol=1e-4)
 
 
 def test_an_unreachable_target_gives_the_ceiling():

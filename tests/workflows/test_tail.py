@@ -107,7 +107,7 @@ def test_missing_values_are_counted_and_bad_ones_refused():
         ({"layer": "20 xs 2"}, "layer starts below the threshold"),
         ({"layer": "20m xs 10m"}, "LIMIT xs ATTACHMENT"),
         ({"exceed": 1}, "below the threshold"),
-        ({"years": 0}, "years > 0"),
+        ({"years": 0}, "≤ years ≤"),
         ({"threshold": 1e9}, "no value reaches"),
         ({"prior": "Normal(2, 1)"}, "truncate it"),
         ({"censored_column": "capped", "event_column": "capped"}, "not both"),

@@ -27,6 +27,17 @@ app.command("fit", context_settings={"ignore_unknown_options": True})(fit.comman
 app.command("list")(catalogue.command)
 
 
+def _in_words(error: Exception) -> str:
+    match error:
+        case ConvergenceError():
+            return f"The result cannot be computed to nine digits; check the input for an extreme value. ({error})"
+        case MemoryError():
+            return "There is not enough memory; split the job into parts."
+        case OSError(strerror=str() as reason):
+            return f"{reason}: {error.filename}." if error.filename else f"{reason}."
+    return str(error)
+
+
 def main() -> None:
     # Imports make half a million lasting objects, and at the default rate a tenth of a short run goes on scanning them.
     gc.set_threshold(100_000)
@@ -35,8 +46,8 @@ def main() -> None:
             stream.reconfigure(errors="replace")  # A console may have no χ.
     try:
         app(prog_name="exactbayes")
-    except (DomainError, ConvergenceError, OSError) as error:
-        say(f"Error: {error}")
+    except (DomainError, ConvergenceError, OSError, MemoryError) as error:
+        say(f"Error: {_in_words(error)}")
         sys.exit(1)
     finally:
         gc.freeze()  # Likewise at exit.

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 import numpy as np
 
 from exactbayes.distributions.batched import Batched, Bound, in_chunks
-from exactbayes.distributions.domains import EXTENDED_REAL, FRACTION, PROBABILITY, REAL
+from exactbayes.distributions.domains import COUNT, EXTENDED_REAL, FRACTION, PROBABILITY, REAL
 from exactbayes.distributions.summary import Summary
 from exactbayes.errors import DomainError, require
-from exactbayes.numerics.arrays import Real, Shape, anywhere, as_result, choose, common_shape, quiet, shape_of
+from exactbayes.numerics.arrays import Real, Shape, anywhere, as_real, as_result, choose, common_shape, quiet, shape_of
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.numerics.quadrature import Signed
 from exactbayes.special.gamma import log_complement
@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from exactbayes.distributions.transforms import Bijection
 
 Landmarks: TypeAlias = tuple[Landmark, ...]
+
+MOST_DRAWS = 1e9
+"""Numbers in one sample: 8 GB."""
 
 _LOG_HALF = math.log(0.5)
 _SUMMARY_SIDES = np.array([0.0, 0.0, 1.0])
@@ -91,11 +94,12 @@ class Distribution(Batched):
         return as_result(value if shape_of(value) == shape else np.full(shape, value))
 
     @quiet
-    def sample(self, size: int | Sequence[int] = (), rng: Any = None) -> Real:
+    def sample(self, size: int | Sequence[int] | None = (), rng: Any = None) -> Real:
         """Independent draws, of shape `size + batch_shape + event_shape`. `rng` is a seed or a NumPy generator."""
-        sizes = np.atleast_1d(size)
-        require((sizes >= 0) & (sizes % 1 == 0), "sample needs a whole size ≥ 0", size=sizes)
-        return as_result(self._sample(np.random.default_rng(rng), (*map(int, sizes), *self.batch_shape)))
+        shape = (*map(int, COUNT.check("sample", "size", () if size is None else size).flat), *self.batch_shape)
+        if math.prod(length or 1 for length in shape + self.event_shape) > MOST_DRAWS:
+            raise DomainError(f"sample draws at most {MOST_DRAWS:,.0f} numbers at once; draw them in parts.")
+        return as_result(self._sample(generator(rng), shape))
 
     def plot(self, ax: Axes | None = None) -> Any:
         from exactbayes.report.plots import plot_law
@@ -112,8 +116,25 @@ def signed(function: Callable[[Any], Real], at: Any) -> Signed:
     return np.log(np.abs(value)), np.sign(value)
 
 
+def generator(rng: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise DomainError(f"rng must be a whole seed ≥ 0 or a NumPy generator, got {rng!r:.60}.") from None
+
+
+def on_array(function: Callable[[Real], Any], x: Real) -> Real:
+    """The function that a user gave to `expect`, at many points."""
+    try:
+        return as_real(function(x), "The result of expect's function")
+    except DomainError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise DomainError(f"expect needs a function of arrays, such as np.log and not math.log ({error}).") from error
+
+
 def _on_values(function: Callable[[Real], Real], at: Points) -> Real:
-    return np.asarray(function(at.x), dtype=np.float64)
+    return on_array(function, at.x)
 
 
 def _log_power(order: Real, at: Points) -> Signed:

@@ -53,7 +53,8 @@ class Domain(NamedTuple):
 
     def check(self, owner: str, name: str, value: Any) -> Real:
         """`value` as a float or a private read-only array, or a DomainError that names `owner` and `name`."""
-        if type(value) in (float, int) and self.lower < value < self.upper and not (self.whole and value % 1):
+        is_float = type(value) is float or (type(value) is int and abs(value) < 1e308)
+        if is_float and self.lower < value < self.upper and not (self.whole and value % 1):
             return np.float64(value)
         if isinstance(value, Linear):
             return value
@@ -79,3 +80,5 @@ BELOW_ONE = FRACTION._replace(closed_below=True)
 PROBABILITY = FRACTION._replace(closed_below=True, closed_above=True)
 COUNT = Domain(0.0, typical=(1.0, 20.0), closed_below=True, whole=True)
 POSITIVE_COUNT = COUNT._replace(lower=1.0)
+DIMENSION = POSITIVE_COUNT._replace(upper=10_000.0, closed_above=True)
+"""Of a vector. Each coordinate is an object of its own."""

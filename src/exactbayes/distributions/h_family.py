@@ -54,6 +54,8 @@ class Gammas(NamedTuple):
         if not batch_shape_of((self.above, self.below)):
             return work(_standard_transform(self.above, self.below), *arguments)
         shape = batch_shape_of((self.above, self.below, arguments))
+        if 0 in shape:  # Any transform gives the right number of empty results.
+            return work(_standard_transform(((1.0, 1.0),), ()), *(np.empty(shape) for _ in arguments))
         entries = np.array([flatten(entry, shape) for pair in self.above + self.below for entry in pair])
         distinct, owners, counts = np.unique(entries, axis=1, return_inverse=True, return_counts=True)
         order, vectors = np.argsort(owners.ravel()), [flatten(argument, shape) for argument in arguments]

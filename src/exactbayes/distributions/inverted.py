@@ -170,7 +170,8 @@ class FoxH(Inverted):
         (lower, upper), alpha, d = transform.strip, self._fields["alpha"], self._fields["d"]
         needs = f"FoxH has finite mass only for {lower:.15g} < (alpha + 1) / d < {upper:.15g}"
         require((lower < (alpha + 1) / d) & ((alpha + 1) / d < upper), needs, alpha=alpha, d=d)
-        _require_density(transform, np.ravel((alpha + 1) / d)[0])
+        for inside in np.ravel((alpha + 1) / d)[:1]:
+            _require_density(transform, inside)
 
     def _gammas(self) -> Gammas:
         m, n, a, b, alpha, c, d = self._values

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from exactbayes.distributions.base import Distribution, Factor, Landmarks, Univariate, blend
+from exactbayes.distributions.base import Distribution, Factor, Landmarks, Univariate, blend, on_array
 from exactbayes.distributions.batched import Batched, Bound, Rearrange, fill_gaps
 from exactbayes.distributions.domains import EXTENDED_REAL, REAL
 from exactbayes.distributions.summary import Summary
@@ -89,7 +89,7 @@ def ratio(law: Joint) -> Univariate:
 
 
 def _on_values(function: Callable[[Real], Real], at: Coordinates) -> Real:
-    return np.asarray(function(values_of(at)), dtype=np.float64)
+    return on_array(function, values_of(at))
 
 
 def _squared_sum(pair: tuple[int, int], means: tuple[Real, Real], sds: tuple[Real, Real], at: Coordinates) -> Signed:

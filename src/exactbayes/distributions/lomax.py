@@ -9,12 +9,11 @@ import numpy as np
 
 from exactbayes.distributions.base import Landmarks, Univariate
 from exactbayes.distributions.continuous import Continuous
-from exactbayes.distributions.domains import POSITIVE, POSITIVE_COUNT, REAL
+from exactbayes.distributions.domains import DIMENSION, POSITIVE, REAL
 from exactbayes.distributions.gamma_beta import BetaPrime
 from exactbayes.distributions.joint import Coordinates, Joint, stacked
 from exactbayes.distributions.transforms import shifted
-from exactbayes.errors import DomainError
-from exactbayes.numerics.arrays import Real, Shape, choose
+from exactbayes.numerics.arrays import Real, Shape, as_number, choose
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.special.gamma import log_pochhammer
 
@@ -90,13 +89,11 @@ class BilateralPareto(Continuous):
 class MultivariateLomax(Joint):
     """`n` lifetimes, each `location` plus an exponential of rate K / scale, that share one K ~ Gamma(shape, 1)."""
 
-    domains = {"n": POSITIVE_COUNT._replace(lower=2.0), "shape": _INDEX, "location": REAL, "scale": POSITIVE}
+    domains = {"n": DIMENSION._replace(lower=2.0), "shape": _INDEX, "location": REAL, "scale": POSITIVE}
     example = (3, 4.5, 1.0, 2.0)
 
     def __init__(self, n: int, shape: Real, location: Real = 0.0, scale: Real = 1.0) -> None:
-        if np.ndim(n):
-            raise DomainError("MultivariateLomax needs one n for the whole batch.")
-        super().__init__(n=n, shape=shape, location=location, scale=scale)
+        super().__init__(n=as_number(n, "MultivariateLomax's n"), shape=shape, location=location, scale=scale)
         self._store(self._fields | {"n": int(n)})
 
     @property

@@ -49,8 +49,12 @@ class Mixture(Distribution):
             raise DomainError(f"Mixture needs a function from k to a law, got {component!r:.60}.")
         if not mixing.proper:
             raise DomainError(f"Mixture needs a proper mixing law, got {mixing!r}.")
-        k = np.reshape(values_of(probe_points(mixing)[0]), (-1, *mixing.event_shape))[0]
-        example = as_law(component(k), "component")
+        k = values_of(probe_points(mixing)[0])
+        try:
+            example = component(np.reshape(k, (-1, *mixing.event_shape))[0] if np.size(k) else k)
+        except TypeError as error:
+            raise DomainError(f"Mixture needs a function from k alone to a law ({error}).") from error
+        example = as_law(example, "component")
         if not isinstance(component, Batched):
             component = Closure(component, example.batch_shape, bool(mixing.event_shape))
         kind = JointMixture if example.event_shape else DiscreteMixture if example.discrete else ContinuousMixture

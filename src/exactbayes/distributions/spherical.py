@@ -10,7 +10,7 @@ import numpy as np
 
 from exactbayes.distributions.base import Landmarks, Univariate
 from exactbayes.distributions.batched import Batched
-from exactbayes.distributions.domains import POSITIVE, REAL
+from exactbayes.distributions.domains import DIMENSION, POSITIVE, REAL
 from exactbayes.distributions.elementary import Normal
 from exactbayes.distributions.joint import Coordinates, Joint, split, stacked
 from exactbayes.distributions.joint_mixture import JointMixture
@@ -33,6 +33,7 @@ class SphericalNormal(Joint):
         mean, sd = REAL.check("SphericalNormal", "mean", mean), POSITIVE.check("SphericalNormal", "sd", sd)
         if mean.ndim == 0 or mean.shape[-1] < 2:
             raise DomainError("SphericalNormal needs a mean with two or more coordinates; use Normal for one.")
+        DIMENSION.check("SphericalNormal", "number of coordinates", mean.shape[-1])
         self._store({"mean": split(mean, mean.shape[-1], "SphericalNormal", "mean"), "sd": sd})
 
     @property

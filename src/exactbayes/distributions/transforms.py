@@ -11,7 +11,7 @@ from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.batched import Batched, Bound
 from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.domains import REAL
-from exactbayes.errors import require
+from exactbayes.errors import DomainError, require
 from exactbayes.numerics.arrays import Real, Shape, anywhere, choose, everywhere
 from exactbayes.numerics.axis import Landmark, Points
 
@@ -158,6 +158,8 @@ class Transformed(Continuous):
     """The law of bijection(X), where X has the law `law`."""
 
     def __init__(self, law: Continuous, bijection: Bijection) -> None:
+        if not isinstance(bijection, Bijection):
+            raise DomainError(f"transform needs a Bijection, got {bijection!r:.60}; or write c * law or law ** g.")
         self._store({"law": law, "bijection": bijection})
         (lower, upper), (lowest, highest) = law._support(), bijection._range
         needs = f"{type(bijection).__name__} needs a law on ({lowest:g}, {highest:g})"

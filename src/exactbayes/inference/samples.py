@@ -44,8 +44,11 @@ class SampleModel(Model):
     def _fit_statistics(self, statistics: Statistics, prior: Any, method: str | None) -> Fit:
         return self._fit(Likelihood(self, statistics), prior, method)
 
-    def _statistic(self, name: str, value: Any) -> Real:
-        return NON_NEGATIVE.check(f"{type(self).__name__}.fit_statistics", name, value)
+    def _statistics(self, **given: Any) -> list[Real]:
+        owner = f"{type(self).__name__}.fit_statistics"
+        values = [NON_NEGATIVE.check(owner, name, value) for name, value in given.items()]
+        common_shape(self.batch_shape, *(value.shape for value in values))
+        return values
 
     def _landmarks(self, data: Statistics) -> Landmarks:
         return (data.weight.landmark(),)
@@ -86,7 +89,7 @@ def _log_height(weight: Weight) -> Real:
 def _require_exposure(holds: Any, weight: Weight) -> None:
     message = (
         "The posterior has infinite mass: with every value at the lower end of its range the likelihood grows for "
-        "ever. Use a prior with a lighter upper tail"
+        "ever; it takes a larger value, or a prior with a lighter upper tail"
     )
     require(holds, message, ImproperPosteriorError, events=weight.count)
 

@@ -42,7 +42,7 @@ def parse_layer(layer: Any) -> tuple[float, float]:
         layer = [
             float(re.sub(POINT.grouping_marks, "", part.lower().replace("unlimited", "inf"))) for part in match.groups()
         ]
-    if isinstance(layer, str) or np.shape(layer) != (2,):
+    if isinstance(layer, str) or as_real(layer, "layer").shape != (2,):
         raise DomainError(
             f'Write the layer as LIMIT xs ATTACHMENT in the units of the data, as in "200 xs 50"; got {layer!r:.60}.'
         )
@@ -115,7 +115,7 @@ def read_claims(
     elif isinstance(source, str):
         raise DomainError(f"There is no file {source:.200}.")
     else:
-        named = any(isinstance(option, str) for option in (column, by, censored_column, event_column))
+        named = isinstance(by, str) or any(option is not None for option in (column, censored_column, event_column))
         require(not named, "Columns can be named only when the data are a table")
         name, values, groups = "value", as_real(source, "The data"), by
         require(values.ndim == 1, "The data must be a table or a one-dimensional array")
@@ -126,7 +126,7 @@ def read_claims(
             all(np.shape(each) in ((), values.shape) for each in (flags, by)), "censored and by need one entry a value"
         )
     present = values == values
-    require(present.any(), "The data hold no values")
+    require((values > 0).any(), "The data hold no values above zero; a Pareto tail needs positive ones")
     flags = np.broadcast_to(flags, values.shape)[present] != 0
     return Claims(name, _by_group(values[present], flags, groups, present), int((~present).sum()))
 

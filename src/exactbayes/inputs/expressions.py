@@ -61,6 +61,8 @@ def parse_data(words: Sequence[str]) -> Real:
     """Numbers typed one after another, or as a list in brackets."""
     data = []
     for word in words:
+        if word.startswith("--"):
+            raise DomainError(f"There is no option {word:.80}. See `exactbayes fit --help`.")
         if "," in word and not word.lstrip().startswith(("[", "(")):
             raise DomainError(f"{word!r:.80} can be read in two ways. Use a decimal point, and spaces between numbers.")
         try:
@@ -159,6 +161,8 @@ def _label(key: ast.expr | None) -> str | None:
 def _apply(op: ast.AST, *operands: Any) -> Any:
     if any(isinstance(operand, list | dict) for operand in operands):
         raise DomainError("Arithmetic works on numbers and laws, not on lists.")
+    if isinstance(op, ast.Add | ast.Sub) and any(isinstance(each, catalogue.base_class("law")) for each in operands):
+        raise DomainError("Laws cannot be added or subtracted. They combine as in 2 * A, A * B, A / B and A ** 0.5.")
     # Floats overflow at once, where a tower of integer powers would run for ever.
     result = _OPERATORS[type(op)](*(float(each) if isinstance(each, int) else each for each in operands))
     if isinstance(result, complex):
@@ -176,7 +180,9 @@ def _callee(node: ast.expr, kind: Kind, inner: Callable[[ast.expr, Kind], Any]) 
                 raise DomainError(f"{name} has no constructor called {method}.")
             return f"{name}.{method}", getattr(family, method)
         case ast.Attribute(value=owner, attr=method) if method in _METHODS:
-            return method, getattr(inner(owner, kind), method)
+            if not hasattr(target := inner(owner, kind), method):
+                raise DomainError(f"{method} does not apply to {target!r:.80}.")
+            return method, getattr(target, method)
     raise DomainError(f"{ast.unparse(node)!r:.80} cannot be called here. The methods are {', '.join(_METHODS)}.")
 
 

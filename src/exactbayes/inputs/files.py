@@ -32,7 +32,9 @@ def read_file(
 ) -> Iterator[Part]:
     """The table in `path`, which has `column`. Given `only`, other columns may be left out."""
     if not path.is_file():
-        raise DomainError(f"There is no file {path}." if not path.exists() else f"{path} is not an ordinary file.")
+        raise DomainError(
+            f"There is no file {path}." if not path.exists() else f"{path} is a folder or a stream. Name a file."
+        )
     suffix = path.suffix.lower()
     try:
         if suffix == ".parquet":

@@ -19,7 +19,7 @@ def find_column(wanted: str, names: Sequence[str]) -> str:
     """The one of `names` that `wanted` means."""
     if wanted in names:
         return wanted
-    matches = [name for name in names if folded(str(name)) == folded(wanted)]
+    matches = [name for name in names if folded(str(name)) == folded(str(wanted))]
     if len(matches) == 1:
         return matches[0]
     listed = ", ".join(repr(name) for name in (matches or names)[:30])

@@ -10,7 +10,7 @@ import numpy as np
 
 from exactbayes.distributions.base import Distribution, Factor
 from exactbayes.distributions.batched import Bound
-from exactbayes.distributions.domains import POSITIVE, POSITIVE_COUNT, REAL
+from exactbayes.distributions.domains import DIMENSION, POSITIVE, REAL
 from exactbayes.distributions.elementary import Normal
 from exactbayes.distributions.gamma_beta import Gamma
 from exactbayes.distributions.improper import Improper
@@ -29,7 +29,7 @@ from exactbayes.inference.predictive import averaged
 from exactbayes.inference.solution import Solution
 from exactbayes.inference.type_two import TypeIIModel, Update, in_turn, positive_mixing
 from exactbayes.inference.vector_data import VectorData
-from exactbayes.numerics.arrays import Real, anywhere, everywhere
+from exactbayes.numerics.arrays import Real, anywhere, as_number, everywhere
 from exactbayes.numerics.axis import Landmark, Points
 
 # A table in the mean resolves two bumps while the distance between them is at most this many of their widths.
@@ -39,14 +39,12 @@ _MODEST = 1e3
 class NormalMixture(TypeIIModel):
     """X | K is normal in `dim` dimensions, about `mean` and with variance K, which has the law `variance`."""
 
-    domains = {"dim": POSITIVE_COUNT}
+    domains = {"dim": DIMENSION}
     parameter_domains = {"mean": REAL}
     example = (InverseGamma(2.5, 2.5),)
 
     def __init__(self, variance: Any, dim: int = 1) -> None:
-        if np.ndim(dim):
-            raise DomainError("NormalMixture needs one dim for the whole batch.")
-        super().__init__(variance=positive_mixing(variance, "variance"), dim=dim)
+        super().__init__(variance=positive_mixing(variance, "variance"), dim=as_number(dim, "NormalMixture's dim"))
         self._store(self._fields | {"dim": int(self._values[1])})
 
     @classmethod

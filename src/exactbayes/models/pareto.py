@@ -56,7 +56,7 @@ class Pareto(WaitingTimeModel):
 
         Censored values belong in `sum_log` but not in `n`. The evidence assumes that there are none.
         """
-        n, sum_log = self._statistic("n", n), self._statistic("sum_log", sum_log)
+        n, sum_log = self._statistics(n=n, sum_log=sum_log)
         log_rest = -sum_log - n * np.log(self._values[0])
         return self._fit_statistics(Statistics(Weight(n, np.log(sum_log)), log_rest), prior, method)
 

@@ -15,7 +15,7 @@ from exactbayes.distributions.weighted import Weight
 from exactbayes.errors import DomainError
 from exactbayes.inference.fit import Fit
 from exactbayes.inference.samples import SampleModel, Statistics, WaitingTimeModel
-from exactbayes.numerics.arrays import Floats, Real, common_shape, quiet
+from exactbayes.numerics.arrays import Floats, Real, as_real, common_shape, quiet
 from exactbayes.numerics.axis import Points
 from exactbayes.special.gamma import log_gamma
 
@@ -55,8 +55,8 @@ class Exponential(WaitingTimeModel):
     @quiet
     def fit_statistics(self, *, n: Real, total: Real, prior: Any, method: str | None = None) -> Fit:
         """The fit to `n` events in a `total` time, which includes that of censored values. Arrays broadcast."""
-        weight = Weight(self._statistic("n", n), np.log(self._statistic("total", total)))
-        return self._fit_statistics(Statistics(weight, 0.0), prior, method)
+        n, total = self._statistics(n=n, total=total)
+        return self._fit_statistics(Statistics(Weight(n, np.log(total)), 0.0), prior, method)
 
 
 class Weibull(WaitingTimeModel):
@@ -93,8 +93,9 @@ class Weibull(WaitingTimeModel):
 
         Only the evidence needs `sum_log`, which is Σ log x over the events.
         """
-        n, sum_power, (shape,) = self._statistic("n", n), self._statistic("sum_power", sum_power), self._values
+        (n, sum_power), (shape,) = self._statistics(n=n, sum_power=sum_power), self._values
         sum_log = np.nan if sum_log is None else REAL.check("Weibull.fit_statistics", "sum_log", sum_log)
+        common_shape(self.batch_shape, n.shape, np.shape(sum_log))
         log_rest = n * np.log(shape) + (shape - 1) * sum_log
         return self._fit_statistics(Statistics(Weight(n, np.log(sum_power), shape), log_rest), prior, method)
 
@@ -114,8 +115,8 @@ class Poisson(SampleModel):
     def _landmarks_of_one(self, x: Real) -> Landmarks:
         return (Weight(x, 0.0).landmark(),)
 
-    def _observe(self, x: Any, exposure: Any = 1.0, censored: Any = False, **options: Any) -> Statistics:
-        if np.any(censored):
+    def _observe(self, x: Any, exposure: Any = 1.0, censored: Any = None, **options: Any) -> Statistics:
+        if censored is not None and as_real(censored, "censored").any():
             raise DomainError("Poisson takes no censored counts: only waiting times can be censored here.")
         x, exposure = self._sample_of(x, **options), POSITIVE.check("Poisson", "exposure", exposure)
         exposure = np.broadcast_to(exposure, common_shape(x.shape, exposure.shape))
@@ -136,6 +137,6 @@ class Poisson(SampleModel):
 
         Only the evidence needs `sum_log_factorial`, which is Σ log x!.
         """
-        weight = Weight(self._statistic("total", total), np.log(self._statistic("n", n)))
-        log_rest = np.nan if sum_log_factorial is None else -self._statistic("sum_log_factorial", sum_log_factorial)
-        return self._fit_statistics(Statistics(weight, log_rest), prior, method)
+        n, total = self._statistics(n=n, total=total)
+        log_rest = np.nan if sum_log_factorial is None else -self._statistics(sum_log_factorial=sum_log_factorial)[0]
+        return self._fit_statistics(Statistics(Weight(total, np.log(n)), log_rest), prior, method)

@@ -21,14 +21,26 @@ def as_real(value: Any, name: str) -> Real:
     """`value` as a NumPy float or a float array, which may share memory with it."""
     if type(value) is np.float64:
         return value
-    if isinstance(value, float | int):
-        return np.float64(value)
     try:
+        if isinstance(value, float | int):
+            return np.float64(value)
         if value is None or np.iscomplexobj(value):
             raise TypeError
-        return np.asarray(value, dtype=np.float64)[()]
+        array = np.asarray(value, dtype=np.float64)
     except (TypeError, ValueError):
         raise DomainError(f"{name} must be a real number or an array of them, got {value!r:.60}.") from None
+    except OverflowError:
+        raise DomainError(f"{name} must be below 1e308 in size.") from None
+    # What lies under a mask is missing, not data.
+    is_masked = isinstance(value, np.ndarray) and hasattr(value, "mask")
+    return (np.where(value.mask, np.nan, array) if is_masked else array)[()]
+
+
+def as_number(value: Any, name: str) -> float:
+    """`value` as one float."""
+    if shape_of(real := as_real(value, name)):
+        raise DomainError(f"{name} must be one number, got {value!r:.60}.")
+    return float(real)
 
 
 def as_result(value: Real) -> Real:

@@ -84,7 +84,7 @@ def _is_finite(bound: Real) -> bool:
     if not isinstance(bound, np.ndarray):
         return bool(abs(bound) < np.inf)
     finite = np.isfinite(bound)
-    if finite.any() != finite.all():
+    if finite.any() and not finite.all():
         raise DomainError("A batch cannot mix finite and infinite bounds; split it in two.")
     return bool(finite.all())
 

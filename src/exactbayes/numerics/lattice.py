@@ -65,7 +65,8 @@ def _doubling_blocks(rows: Indices, first: Indices, after: Indices) -> tuple[Ind
 
 def lattice_sum(terms: Integrand, first: Floats, last: Floats, reach: Floats) -> Signed:
     """Σ terms(row, k) over first ≤ k ≤ last. Terms are looked at up to `reach`, and on until they die out."""
-    size = len(first)
+    if not (size := len(first)):
+        return first, first
     everyone = np.arange(size)
     span = np.clip(np.minimum(reach, last) - first, 0, 2.0**_TOP_LEVEL)
     top = np.minimum(np.log2(span / _NODES + 1).astype(np.intp) + 1, _TOP_LEVEL)

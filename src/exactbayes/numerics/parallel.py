@@ -14,7 +14,7 @@ import numba
 import numpy as np
 
 from exactbayes.errors import require
-from exactbayes.numerics.arrays import Floats, Real, common_shape
+from exactbayes.numerics.arrays import Floats, Real, as_number, common_shape
 
 Kernel: TypeAlias = Callable[[Floats, Floats], None]
 Result = TypeVar("Result")
@@ -25,8 +25,8 @@ _thread_limit: ContextVar[int] = ContextVar("thread_limit", default=numba.config
 @contextmanager
 def threads(count: int) -> Iterator[None]:
     """Use at most `count` threads inside the block. The default is every core, or `NUMBA_NUM_THREADS`."""
-    require(count >= 1, "threads needs count >= 1", count=count)
-    token = _thread_limit.set(count)
+    require(1 <= as_number(count, "count") < np.inf, "threads needs count ≥ 1", count=count)
+    token = _thread_limit.set(int(count))
     try:
         yield
     finally:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from exactbayes.distributions.continuous import Continuous
+from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.report.page import PLOTTED_ROWS, Page, Plot
 from exactbayes.report.text import exponential, number, percent
 from exactbayes.workflows.effect import Effects
@@ -41,12 +43,19 @@ def page(result: Effects) -> Page:
     )
 
 
+def _may_be_zero(result: Effects) -> bool:
+    """Whether the user's prior has atoms, so that the summaries need not assume an effect."""
+    return any(
+        plan.prior is not None and not isinstance(as_law(plan.prior, "prior"), Continuous) for plan in result.plans
+    )
+
+
 def _one_in_words(result: Effects) -> list[str]:
     sentences = [
         f"The effect size {result.plan(0).scale.symbol} has a posterior median of {number(result.median)} "
         f"(mean {number(result.mean)}, sd {number(result.sd)}).",
-        f"If there is an effect, it lies between {number(result.lower)} and {number(result.upper)} "
-        f"with {percent(result.level)} probability.",
+        f"{'It' if _may_be_zero(result) else 'If there is an effect, it'} lies between {number(result.lower)} and "
+        f"{number(result.upper)} with {percent(result.level)} probability.",
         _evidence_in_words(result.log_bf10),
     ]
     one_sided = {"positive": result.log_bf_positive, "negative": result.log_bf_negative}
@@ -73,7 +82,8 @@ def _many_in_words(result: Effects) -> list[str]:
             f"The Bayes factor favours an effect by more than {_CLEAR_EVIDENCE} to 1 in {favour:,}, favours no effect "
             f"by as much in {against:,}, and lies between in {solved - favour - against:,}."
         )
-    sentences.append(f"Lower and upper bound the {percent(result.level)} credible interval, given an effect.")
+    given = "" if _may_be_zero(result) else ", given an effect"
+    sentences.append(f"Lower and upper bound the {percent(result.level)} credible interval{given}.")
     if noted := np.count_nonzero(ok & (result.columns["note"] != "")):
         sentences.append(f"Rows with a note that is worth reading: {noted:,}.")
     return sentences

@@ -120,11 +120,11 @@ def _one_in_words(result: Forecasts) -> list[str]:
 
 
 def _size_in_words(result: Forecasts) -> str:
-    target, ceiling = percent(result.target or 0), chance(result.ceiling)
+    target, endless = percent(result.target or 0), f"The ceiling, for an endless sample, is {chance(result.ceiling)}."
     if not math.isnan(result.n_required):
-        return f"A {target} chance of success takes {result.n_required:,.0f} participants. The ceiling is {ceiling}."
+        return f"It takes {result.n_required:,.0f} participants to raise the chance of success to {target}. {endless}"
     sizes = "No size" if result.ceiling <= (result.target or 0) else f"No size up to {MOST_PARTICIPANTS:,.0f}"
-    return f"{sizes} gives a {target} chance of success. The ceiling, for an endless sample, is {ceiling}."
+    return f"{sizes} raises the chance of success to {target}. {endless}"
 
 
 def _many_in_words(result: Forecasts) -> list[str]:
@@ -136,7 +136,7 @@ def _many_in_words(result: Forecasts) -> list[str]:
     sentences.append(f"Of these, {ours} are expected to replicate. Power at the observed effects would say {theirs}.")
     if result.target is not None:
         reachable = np.count_nonzero(~np.isnan(columns["n_required"]))
-        sentences.append(f"Some sample size gives a {percent(result.target)} chance of success for {reachable:,}.")
+        sentences.append(f"For {reachable:,}, some size raises the chance of success to {percent(result.target)}.")
     if scores := result.scores():
         sentences += _scores_in_words(scores, percent(result.level))
     sentences.append(

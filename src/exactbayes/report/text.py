@@ -2,6 +2,7 @@
 
 import math
 import re
+from decimal import Decimal
 from typing import Any
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -36,4 +37,6 @@ def exponential(logarithm: float) -> str:
     if abs(logarithm) < 700 or not math.isfinite(logarithm):
         return number(math.exp(logarithm))
     exponent, fraction = divmod(logarithm / math.log(10), 1)
-    return f"{10**fraction:.2f}e{exponent:+.0f}"
+    if abs(exponent) >= 1e6:  # Nine digits of the logarithm no longer fix the leading figures.
+        return f"10^({exponent:.3g})"
+    return f"{Decimal(10**fraction).scaleb(int(exponent)):.2e}"

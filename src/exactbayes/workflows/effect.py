@@ -106,6 +106,7 @@ def estimate_effects(
     `scale` the result is shown on. `design` is that of a t or F, and `level` that of the equal-tailed interval.
     """
     check_level(level)
+    check_choice("scale", scale, (name for analysis in ANALYSES for name in analysis.scales))
     table = open_table(source, column, encoding=encoding, sheet=sheet)
     texts = statistics_in(source, table, column, pool)
     counts = ("n", n, n_column), ("predictors", predictors, predictors_column), ("n1", n1, n1_column)

@@ -71,6 +71,7 @@ def fit_model(
             require(is_sample, "Only a model of a sample, such as Exponential(), takes censored values")
             options["censored"] = read_censored(table, censored_column, event_column)
     fit = model.fit(np.atleast_1d(x) if is_sample or pool else x, prior, **options)
+    require(0 not in fit.posterior.batch_shape, "The model or the prior holds an empty list; give it numbers")
     summaries = _by_parameter(fit, level)
     return Posteriors(columns=summaries, single=summaries["status"].size == 1, fit=fit, **common)
 

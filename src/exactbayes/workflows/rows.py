@@ -10,10 +10,11 @@ from exactbayes.errors import ConvergenceError, DomainError, require
 from exactbayes.inputs.expressions import parse_prior
 from exactbayes.inputs.status import OK, Status
 from exactbayes.inputs.tables import Columns, Table
-from exactbayes.numerics.arrays import Indices, Real
+from exactbayes.numerics.arrays import Indices, Real, as_number
 
 SUMMARY = ("mean", "sd", "median", "lower", "upper")
 
+INEXACT = "it cannot be computed to nine digits; check the numbers and the prior for an extreme value"
 _BATCH = 2**17
 
 
@@ -31,7 +32,7 @@ def solve_rows(solve: Callable[[Any], Mapping[str, Real]], rows: Indices, status
             if batch.size > 1:
                 pending += np.array_split(batch, 2)
             else:
-                status.refuse(batch, str(error).rstrip("."))
+                status.refuse(batch, INEXACT if isinstance(error, ConvergenceError) else str(error).rstrip("."))
         else:
             for name, values in solution.items():
                 columns[name][batch] = values
@@ -42,7 +43,7 @@ def empty_columns(size: int, *names: str) -> dict[str, Any]:
 
 
 def check_level(level: float) -> None:
-    require(0 < level < 1, "The level must lie between 0 and 1, as in 0.95", level=level)
+    require(0 < as_number(level, "level") < 1, "The level must lie between 0 and 1; write 95% as 0.95", level=level)
 
 
 def as_prior(prior: Any) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactbayes.errors import DomainError, require
-from exactbayes.inputs.statistics import Statistics, parse_statistics
+from exactbayes.inputs.statistics import LARGEST, Statistics, parse_statistics
 from exactbayes.inputs.status import Status
 from exactbayes.inputs.tables import Table
 from exactbayes.numerics.arrays import Flags, Floats, Real, as_real, shape_of
@@ -114,12 +114,14 @@ def table_with(name: str, given: Any, table: Table | None) -> Table:
 def read_counts(name: str, given: Any, column: str | None, table: Table | None, size: int) -> Counts:
     """The option `name` for each row: from `column`, or `given` for all, or NaN."""
     if column is not None:
-        return Counts(*table_with(name, given, table).numbers(column, whole=True))
+        values, status = table_with(name, given, table).numbers(column, whole=True)
+        status.refuse(values > LARGEST, f"{column} is too large; the limit is {LARGEST:g}")
+        return Counts(np.where(status.ok, values, np.nan), status)
     values = np.nan if given is None else as_real(given, name)
     if given is not None:
         require(shape_of(values) in ((), (size,)), f"{name} must be one number, or one for each row")
-        is_count = np.isfinite(values) & (values >= 1) & (values == np.floor(values))
-        require(is_count, f"{name} must be a positive whole number", **{name: values})
+        is_count = (values >= 1) & (values <= LARGEST) & (values == np.floor(values))
+        require(is_count, f"{name} must be a positive whole number up to {LARGEST:g}", **{name: values})
     return Counts(np.broadcast_to(values, size), Status(size))
 
 
@@ -165,6 +167,8 @@ def _design_t(studies: Studies, n1: Counts, design: str | None) -> None:
     studies.f_per_d[is_t & ~single] = 0.5
 
     unequal = designs == "unequal-groups"
+    misfit = is_t & ~unequal & (np.abs(participants - parsed.n) >= 1)
+    studies.note(misfit, "the number of participants does not fit the df of this design, so N comes from the df")
     status.adopt(n1.status, unequal)
     status.refuse(unequal & ~has_n1, "the size of the first group is missing; give it with --n1 or --n1-column")
     # Welch's df understate N, so the participants come first here.

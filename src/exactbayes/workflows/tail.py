@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,13 +19,15 @@ from exactbayes.errors import ConvergenceError, DomainError, require
 from exactbayes.inference.model import prior_within
 from exactbayes.inputs.claims import Claims, Sample, parse_layer, read_claims
 from exactbayes.inputs.status import Status
-from exactbayes.numerics.arrays import Real, quiet
+from exactbayes.numerics.arrays import Real, as_number, quiet
 from exactbayes.workflows import layer_costs
 from exactbayes.workflows.exceedances import Exceedances, exceedances, sweep_thresholds
 from exactbayes.workflows.result import Result
 from exactbayes.workflows.rows import SUMMARY, as_prior, check_level, empty_columns, require_any, solve_rows
 
 DEFAULT_PRIOR = "HalfCauchy(1)"
+MOST_CASES = 100_000
+_YEARS = Domain(1e-6, 1e12, closed_below=True, closed_above=True)
 _EXPONENT = {"": "median", "_lower": "lower", "_upper": "upper"}
 _QUANTILES = (0.9, 0.99, 0.999)
 _RETURN_YEARS, _RETURN_VALUES = (10, 100, 200), (1000, 10_000)
@@ -113,22 +116,24 @@ def tail(
     check_level(level)
     thresholds, priors = _numbers("threshold", threshold, POSITIVE), _priors(prior)
     periods = _numbers("return_period", return_period, POSITIVE) or (_RETURN_YEARS if years else _RETURN_VALUES)
-    require(not isinstance(years, Sized), "years is one number, the time that every group covers")
     questions = Questions(
         level=level,
-        years=None if years is None else float(POSITIVE.check("tail", "years", years)),
+        years=None if years is None else float(_YEARS.check("tail", "years", as_number(years, "years"))),
         layer=None if layer is None else Layer(*parse_layer(layer)),
         quantiles={f"quantile_{p:.12g}": p for p in _numbers("quantile", quantile, FRACTION) or _QUANTILES},
         exceed={f"p_exceed_{x:.12g}": x for x in _numbers("exceed", exceed, POSITIVE)},
         return_periods={f"return_level_{period:.12g}": period for period in periods},
     )
     claims = read_claims(source, column, by, censored, censored_column, event_column, encoding=encoding, sheet=sheet)
-    cases = [
+    every_case = (
         Case(sample, each, *named)
         for sample in claims.samples
         for each in thresholds or sweep_thresholds(sample)
         for named in priors.items()
-    ]
+    )
+    cases = list(islice(every_case, MOST_CASES + 1))
+    too_many = f"Groups × thresholds × priors may make at most {MOST_CASES:,} fits; give a threshold, or fewer of each"
+    require(len(cases) <= MOST_CASES, too_many)
     _require_covered(questions, min(case.threshold for case in cases))
     return _answer(claims, cases, questions, len(priors), is_sweep=not thresholds)
 

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactbayes.distributions.batched import in_chunks
+from exactbayes.distributions.continuous import Continuous
+from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.errors import DomainError, require
 from exactbayes.inputs.status import Status
 from exactbayes.inputs.tables import open_table
-from exactbayes.numerics.arrays import Floats, Indices, Real, anywhere, quiet
+from exactbayes.numerics.arrays import Floats, Indices, Real, anywhere, as_number, quiet
 from exactbayes.numerics.axis import Points
 from exactbayes.workflows.analyses import analyses_of, check_reported_p, single_prior
 from exactbayes.workflows.replication.common_scale import Designs
@@ -211,12 +213,17 @@ replicate = frame_for_table(forecast_replications)
 
 def _check(assumed: Assumptions, prior: Any, target: float | None, level: float) -> None:
     check_level(level)
-    alpha, selection, p_null, tau = assumed.alpha, assumed.selection, assumed.null_probability, assumed.heterogeneity
-    require(0 < alpha < 1, "alpha must lie between 0 and 1, as in 0.05", alpha=alpha)
-    require(0 < selection <= 1, "selection is a level, as in 0.05; --preregistered turns it off", selection=selection)
+    names = "alpha", "selection", "null_probability", "heterogeneity"
+    alpha, selection, p_null, tau = (as_number(getattr(assumed, name), name) for name in names)
+    require(0 < alpha < 1, "alpha must lie between 0 and 1; write 5% as 0.05", alpha=alpha)
+    require(0 < selection <= 1, "selection is a level such as 0.05; --preregistered turns it off", selection=selection)
     require(0 <= p_null < 1, "The null probability must be at least 0 and less than 1", null_probability=p_null)
     require(0 <= tau <= 100, "heterogeneity is a standard deviation of f, from 0 to 100", heterogeneity=tau)
-    require(target is None or 0 < target < 1, "The target must lie between 0 and 1, as in 0.8", target=target or 0)
+    if target is not None:
+        target = as_number(target, "target")
+        require(0 < target < 1, "The target must lie between 0 and 1; write 80% as 0.8", target=target)
+    is_continuous = prior is None or isinstance(as_law(prior, "prior"), Continuous)
+    require(is_continuous, "The prior must be a continuous law; give the mass at zero with --null-probability")
     is_proper = getattr(prior, "proper", True)
     require(is_proper or not p_null, "An improper prior cannot be weighed against the null; set --null-probability 0")
 

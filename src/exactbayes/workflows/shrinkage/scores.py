@@ -133,5 +133,5 @@ def _as_column(source: Any, name: str) -> tuple[Floats, Status]:
     values = as_real(source, name)
     require(np.ndim(values) == 1 and values.size > 0, f"Give {name} as a list or array of one or more numbers")
     status = Status(len(values))
-    status.refuse(~np.isfinite(values) | np.ma.getmask(source), f"{name} is not a number")
+    status.refuse(~np.isfinite(values), f"{name} is not a number")
     return values, status
