@@ -1,6 +1,7 @@
 """Every public model with a prior of each kind, and what the same problem is in other units."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,20 +31,12 @@ def per_observation(model, family, power=1):
     return Problem(lambda u: (model.per_observation(u**power), family(1 / u)), 0, -1)
 
 
-def gamma_of_shape(unit):
-    return lambda k: eb.Gamma(2 + k, 1 / unit)
+def gamma_of_shape(unit, k):
+    return eb.Gamma(2 + k, 1 / unit)
 
 
 def normal_about(k, mean):
     return eb.Normal(mean, k**0.5)
-
-
-def first_kind(k):
-    return eb.Gamma(2 + k, 1)
-
-
-def gammas(unit=1.0):
-    return eb.Gamma(3, 3 * unit), eb.Gamma(4, 2 * unit)
 
 
 F, T, STUDENT = models.NoncentralF(3, 25), models.NoncentralT(12), models.NormalMixture.student
@@ -79,12 +72,15 @@ PROBLEMS = {
         np.array([-1, 1]),
     ),
     "gamma pair": Problem(
-        lambda u: (models.BivariateGamma(3, 4, eb.Poisson(2)), dict(zip(("rate1", "rate2"), gammas(u), strict=True))),
+        lambda u: (
+            models.BivariateGamma(3, 4, eb.Poisson(2)),
+            {"rate1": eb.Gamma(3, 3 * u), "rate2": eb.Gamma(4, 2 * u)},
+        ),
         1,
         -1,
     ),
     "ordered gamma pair": Problem(lambda _: (models.BivariateGamma(3, 4), eb.McKay(3, 2, 2))),
-    "own Type I": Problem(lambda u: (models.TypeI(first_kind if u == 1 else gamma_of_shape(u), eb.Poisson), eb.Gamma(2, 0.5)), 1),
+    "own Type I": Problem(lambda u: (models.TypeI(partial(gamma_of_shape, u), eb.Poisson), eb.Gamma(2, 0.5)), 1),
     "own Type II": Problem(lambda u: (models.TypeII(normal_about, eb.Gamma(3, 3 / u**2)), eb.Normal(0, 2 * u)), 1, 1),
 }
 
@@ -95,7 +91,7 @@ def by_name(model, theta):
     return dict(zip(names, np.moveaxis(theta, -1, 0) if names[1:] else [theta], strict=True))
 
 
-def prior_law(model, prior):
+def prior_law(prior):
     return eb.Independent(*prior.values()) if isinstance(prior, dict) else prior
 
 

@@ -1,12 +1,11 @@
 """One suite for every public model. Its data are drawn from the model and prior themselves."""
 
-import os
 import pickle
 
 import numpy as np
 import pytest
 from families import public_classes
-from hypothesis import Phase, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from problems import PROBLEMS, as_data, by_name, log_density, marginals, numbers, observe, prior_law
@@ -21,7 +20,7 @@ seeds = st.integers(0, 2**32)
 
 def simulate(problem, seed, size=()):
     rng = np.random.default_rng(seed)
-    theta = np.asarray(prior_law(problem.model, problem.prior).sample(size, rng))
+    theta = np.asarray(prior_law(problem.prior).sample(size, rng))
     return theta, observe(problem.model, theta, rng)
 
 
@@ -47,7 +46,7 @@ def test_prior_times_likelihood_over_posterior_is_the_evidence(problem, seed):
     _, x = simulate(problem, seed)
     fit = fit_of(problem, x)
     theta = fit.posterior.sample(4, seed)
-    log_joint = prior_law(model, prior).logpdf(theta) + log_density(model.given(**by_name(model, theta)), x)
+    log_joint = prior_law(prior).logpdf(theta) + log_density(model.given(**by_name(model, theta)), x)
     assert_allclose(log_joint - fit.posterior.logpdf(theta), fit.log_evidence, rtol=1e-9, atol=1e-9)
     assert log_density(model.prior_predictive(prior), x) == pytest.approx(fit.log_evidence, rel=1e-9, abs=1e-9)
 
@@ -119,7 +118,7 @@ def test_the_tails_of_posterior_and_predictive_agree_with_their_quantiles(proble
 @every_problem
 def test_simulation_based_calibration(problem):
     """With the truth drawn from the prior, its posterior CDF is uniform, also among the low and the high data."""
-    theta, x = simulate(problem, 2, int(os.environ.get("SBC", 400)))
+    theta, x = simulate(problem, 2, 200 * settings().max_examples)
     is_low = (first := x.reshape(len(x), -1)[:, 0]) <= np.median(first)
     for law, truth in zip(marginals(fit_of(problem, x).posterior), theta.reshape(len(x), -1).T, strict=True):
         ranks = law.cdf(truth)

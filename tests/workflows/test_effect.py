@@ -4,9 +4,8 @@ import pytest
 from scipy import integrate, special, stats
 
 import exactbayes as eb
-from exactbayes.workflows.rows import INEXACT
 from exactbayes.inputs.status import Status
-from exactbayes.workflows.rows import empty_columns, solve_rows
+from exactbayes.workflows.rows import INEXACT, empty_columns, solve_rows
 
 
 def r_squared_density(r2, n, predictors, rho2):
