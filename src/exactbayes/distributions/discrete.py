@@ -13,7 +13,7 @@ from exactbayes.distributions.base import Factor, Landmarks, Univariate, blend
 from exactbayes.distributions.batched import in_chunks, prepare, take
 from exactbayes.distributions.intervals import shortest_count_interval
 from exactbayes.errors import ConvergenceError, require
-from exactbayes.numerics.arrays import Floats, Indices, Real, Shape, everywhere, flatten, quiet
+from exactbayes.numerics.arrays import Floats, Indices, Real, Shape, anywhere, everywhere, flatten, quiet
 from exactbayes.numerics.axis import Points
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.lattice import lattice_sum
@@ -64,11 +64,16 @@ class Discrete(Univariate):
         self, function: Callable[[Points], Signed] | None, landmarks: Landmarks, first: Real, last: Real
     ) -> Signed:
         """The sum of the kernel, times `function` if given."""
-        centre, width = self._landmarks()[0]
-        is_resolved = (centre < 1e15) | (width > 1e-7 * centre) | (width == 0)
-        require(is_resolved, "Counts this large are too close together for floats to sum", ConvergenceError, k=centre)
-        reach = reduce(np.maximum, (centre + 8 * width for centre, width in self._landmarks() + landmarks))
+        own = self._landmarks()
+        reach = reduce(np.maximum, (centre + 8 * width for centre, width in own + landmarks))
         log_size, sign = in_chunks(_sum_terms, self, function, first, last, reach, chunk=_CHUNK)
+        centre, width = own[0]
+        if anywhere(narrow := (width < 1e-9 * centre) & (centre > 1e18) & (first <= centre) & (centre <= last)):
+            # The sum may step over such a bump, which is harmless only if its terms are negligible.
+            at = Points(np.floor(centre))
+            log_peak = self._log_kernel(at) + (0.0 if function is None else function(at)[0])
+            missed = narrow & (log_peak + np.log(1 + width) > log_size - 40)
+            require(~missed, "Counts this large are too close together for floats to sum", ConvergenceError, k=centre)
         return log_size, sign
 
     def _integral(self, function: Callable[[Points], Signed], landmarks: Landmarks = ()) -> Signed:
