@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import subprocess
 import sys
 
@@ -74,6 +75,16 @@ def test_list_names_models_and_laws(run):
         (["effect", STATISTIC, "-o", "none/a.csv"], "no folder"),
         (["fit", "NoncentralF(-2, 92)", "3", "--prior", "Gamma(1, 1)"], "df1"),
         (["fit", "NoncentralF(2, 92)", "-3", "--prior", "Gamma(1, 1)"], "-3"),
+        (["fit", "NoncentralF([], 92)", "3", "--prior", "Gamma(1, 1)"], "empty list"),
+        (["fit", "NoncentralF(2, 92)", "3", "--prior", "Gamma(1, 1)", "--lvel", "0.9"], "no option --lvel"),
+        (["fit", "NoncentralF(2, 92)", "3", "--prior", "Gamma(1, 1) + 1"], "cannot be added"),
+        (["fit", "RSquared(27, 2).per_observation(3)", "0.2", "--prior", "Beta(1, 1)"], "does not apply"),
+        (["fit", "NoncentralF(2, 30)", "1e200", "--prior", "HalfCauchy(1)"], "nine digits; check"),
+        (["effect", "F(2, 30) = 1e200"], "too large"),
+        (["effect", "a.csv", "b.csv"], "one file"),
+        (["replicate", STATISTIC, "--target", "80"], "write 80% as 0.8"),
+        (["tail", "."], "folder"),
+        (["tail", "none.csv", "--years", "1e-300"], "years"),
     ],
 )
 def test_a_user_error_is_one_line(run, arguments, message):
@@ -103,3 +114,14 @@ def test_replicate_in_words_and_as_a_pool(run):
     texts = ["t(23) = 3.55", "t(78) = 1.1"]
     (row,) = json.loads(run("replicate", *texts, "--n", "24", "--n", "80", "--pool", "--format", "json").out)
     assert row["p_significant"] == eb.replicate(texts, n=[24, 80], pool=True).p_significant
+
+
+@pytest.mark.parametrize("arguments", [["list"], ["effect", STATISTIC, "--format", "json"]])
+def test_a_closed_pipe_ends_the_command_quietly(arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "exactbayes", *arguments]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert done.returncode == 1
+    assert b"Error" not in done.stderr

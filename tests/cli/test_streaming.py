@@ -67,6 +67,20 @@ def test_other_commands(run, small_parts, command):
     run(*command, "-o", "out.html")
 
 
+def test_the_words_describe_the_whole_table(run, small_parts):
+    t = np.random.default_rng(0).uniform([2, -1], 4, (150, 2))
+    rows = [(f"t(30) = {old:.2f}", f"t(50) = {new:.2f}" * (row > 80)) for row, (old, new) in enumerate(t)]
+    pl.DataFrame(rows, schema=["statistic", "new"], orient="row").write_parquet("in.parquet")
+    commands = ("effect", "in.parquet"), ("replicate", "in.parquet", "--observed-column", "new")
+    wholes = [run(*command, "-o", "whole.parquet").err.splitlines() for command in commands]
+    small_parts()
+    for command, whole in zip(commands, wholes, strict=True):
+        said = {line for line in whole if not line.startswith(("Wrote", "Compiling"))}
+        assert said <= set(run(*command, "-o", "out.parquet").err.splitlines())
+    assert any("known for 69." in line for line in said)
+    assert pl.read_parquet("out.parquet")["observed_significant"].to_list() == [None] * 81 + list(t[81:, 1] > 2.0086)
+
+
 @pytest.mark.parametrize(("last", "message"), [("1,2,3", "Line 1002 has 3 cells"), ("1,x", "No row has a result")])
 def test_a_late_error_leaves_the_old_file(run, small_parts, tmp_path, last, message):
     small_parts()

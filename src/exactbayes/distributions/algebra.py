@@ -11,9 +11,10 @@ from exactbayes.distributions.elementary import Uniform
 from exactbayes.distributions.gamma_beta import Beta, BetaPrime, Gamma
 from exactbayes.distributions.h_family import HLaw
 from exactbayes.distributions.powered import GeneralizedBeta, GeneralizedBetaPrime, GeneralizedGamma
+from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.distributions.transforms import Affine, Power, Transformed
 from exactbayes.errors import DomainError, require
-from exactbayes.numerics.arrays import Real, everywhere, quiet
+from exactbayes.numerics.arrays import Real, common_shape, everywhere, quiet
 
 
 def as_h_law(law: Any) -> HLaw | None:
@@ -31,10 +32,17 @@ def as_h_law(law: Any) -> HLaw | None:
     return law if isinstance(law, HLaw) else None
 
 
+def _ours(operand: Any) -> Any:
+    return as_law(operand, "factor") if hasattr(operand, "support") else operand
+
+
 @quiet
 def product(law: Continuous, other: Any) -> Continuous:
+    other = _ours(other)
+    common_shape(law.batch_shape, getattr(other, "batch_shape", ()))
     if not isinstance(other, Distribution):
         scaling, member = Affine(other), as_h_law(law)
+        common_shape(law.batch_shape, scaling.batch_shape)
         if member is None or not everywhere(scaling.increasing):
             return Transformed(law, scaling)
         # A gamma or beta prime law keeps its family, and with it any conjugacy.
@@ -58,7 +66,7 @@ def power(law: Continuous, exponent: Real) -> Continuous:
 
 
 def reciprocal(divisor: Any) -> Any:
-    if isinstance(divisor, Continuous):
+    if isinstance(divisor := _ours(divisor), Continuous):
         return divisor**-1
     divisor = REAL.check("Division", "divisor", divisor)
     require(divisor != 0, "A law cannot be divided by zero")

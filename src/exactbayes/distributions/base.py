@@ -97,9 +97,12 @@ class Distribution(Batched):
     def sample(self, size: int | Sequence[int] | None = (), rng: Any = None) -> Real:
         """Independent draws, of shape `size + batch_shape + event_shape`. `rng` is a seed or a NumPy generator."""
         shape = (*map(int, COUNT.check("sample", "size", () if size is None else size).flat), *self.batch_shape)
+        return as_result(self._draws(generator(rng), shape))
+
+    def _draws(self, rng: np.random.Generator, shape: Shape) -> Real:
         if math.prod(length or 1 for length in shape + self.event_shape) > MOST_DRAWS:
-            raise DomainError(f"sample draws at most {MOST_DRAWS:,.0f} numbers at once; draw them in parts.")
-        return as_result(self._sample(generator(rng), shape))
+            raise DomainError(f"A sample may hold {MOST_DRAWS:,.0f} numbers at most; draw them in parts.")
+        return self._sample(rng, shape)
 
     def plot(self, ax: Axes | None = None) -> Any:
         from exactbayes.report.plots import plot_law
@@ -350,7 +353,7 @@ class Univariate(Distribution):
 
     def to_scipy(self) -> Any:
         """The same law as a frozen `scipy.stats` distribution."""
-        from exactbayes.distributions.scipy_laws import to_scipy
+        from exactbayes.distributions.to_scipy import to_scipy
 
         return to_scipy(self)
 

@@ -20,7 +20,7 @@ from exactbayes.distributions.joint import Joint, points_of, stacked, values_of
 from exactbayes.distributions.node_counts import NodeCounts
 from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.distributions.tilted import Tilted
-from exactbayes.errors import DomainError
+from exactbayes.errors import DomainError, require
 from exactbayes.numerics.arrays import Real, Shape, anywhere, choose, common_shape, everywhere, quiet
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.numerics.caching import cached_property
@@ -55,6 +55,9 @@ class Mixture(Distribution):
         except TypeError as error:
             raise DomainError(f"Mixture needs a function from k alone to a law ({error}).") from error
         example = as_law(example, "component")
+        if isinstance(example, Finite):
+            is_whole = example.parameters["values"] % 1 == 0
+            require(is_whole, "A mixture of discrete laws needs whole values; list any others in one Finite")
         if not isinstance(component, Batched):
             component = Closure(component, example.batch_shape, bool(mixing.event_shape))
         kind = JointMixture if example.event_shape else DiscreteMixture if example.discrete else ContinuousMixture

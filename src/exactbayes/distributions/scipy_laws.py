@@ -1,4 +1,4 @@
-"""SciPy's distributions as laws, and laws as SciPy's distributions."""
+"""SciPy's distributions as laws."""
 
 from __future__ import annotations
 
@@ -24,7 +24,10 @@ class _Foreign(Batched):
 
     def __repr__(self) -> str:
         source = self._values[0]
-        return f"scipy.stats.{source.dist.name}{source.args}" if hasattr(source, "dist") else str(source)
+        if not hasattr(source, "dist"):
+            return " ".join(str(source).split())
+        arguments = *map(str, source.args), *(f"{name}={value}" for name, value in source.kwds.items())
+        return f"scipy.stats.{source.dist.name}({', '.join(arguments)})"
 
     def _support(self) -> tuple[Real, Real]:
         return self._fields["_lower"], self._fields["_upper"]
@@ -44,6 +47,12 @@ class ForeignContinuous(_Foreign, Tabulated):
     @property
     def _log_mass(self) -> Real:
         return 0.0
+
+    def require_whole_mass(self) -> None:
+        """Nothing says where a foreign density has its bumps, so check that quadrature finds them all."""
+        mass = np.exp(self._by_rows(lambda table: (table.log_mass,))[0])
+        message = f"The density of {self!r} must integrate to 1; it may be circular or have a narrow spike"
+        require(np.abs(mass - 1) < 1e-8, message, mass=mass)
 
     def _log_kernel(self, at: Points) -> Real:
         lower, upper = self._support()
@@ -72,45 +81,26 @@ def as_law(source: Any, role: str) -> Distribution:
 
 
 @quiet
-def _from_scipy(source: Any, role: str) -> Distribution:
+def _from_scipy(source: Any, role: str) -> Univariate:
     if not hasattr(source, "support") or isinstance(source, type):
         raise DomainError(f"The {role} must be a law such as Gamma(2, 1), or one from SciPy, got {source!r:.60}.")
     if getattr(source, "numargs", 0):
         raise DomainError(f"The {role} scipy.stats.{source.name} needs its parameters: {source.shapes}.")
-    if hasattr(source, "xk"):
-        return Finite(source.xk, source.pk)
+    if hasattr(source, "freeze"):
+        source = source.freeze()
+    if hasattr(family := getattr(source, "dist", None), "xk"):
+        return Finite(family.xk + (source.support()[0] - family.xk[0]), family.pk)  # type: ignore[union-attr]
     quantile = source.icdf if hasattr(source, "icdf") else source.ppf
     points = [as_real(quantile(p), role) for p in _QUANTILES]
     require(np.isfinite(points[3]), f"The {role} has parameters that SciPy does not accept")
     lower, upper = (as_real(end, role) for end in source.support())
-    # The new classes have both methods, and give a continuous law no point masses.
-    discrete = hasattr(source, "logpmf") and anywhere(source.logpmf(points[3]) > -np.inf)
-    require(not discrete or lower > -np.inf, f"A discrete {role} needs a least value")
+    # The new classes all have `logpmf`, which in a transformed one recurses for ever.
+    discrete = any(kind.__name__ in ("rv_discrete_frozen", "DiscreteDistribution") for kind in type(source).__mro__)
+    require(not discrete or lower % 1 == 0, f"A discrete {role} needs a least value that is whole; use Finite")
     width = (points[4] - points[2]) / 1.35
     marks = Landmark(points[3], width), *(Landmark(point, width) for point in points[:2] + points[-2:])
+    for component in getattr(source, "components", ()):  # A narrow one can hide between the quantiles.
+        marks += _from_scipy(component, role)._landmarks()[:1]
     shape = np.shape(points[3])
     kind = ForeignDiscrete if discrete else ForeignContinuous
     return kind._of(source=source, _shape=shape, _index=row_numbers(shape), _lower=lower, _upper=upper, _marks=marks)
-
-
-def to_scipy(law: Univariate) -> Any:
-    from scipy import stats
-
-    if law.batch_shape:
-        raise DomainError("to_scipy takes one law; index the batch first.")
-    if isinstance(law, Finite):
-        values = np.unique(law.parameters["values"])
-        return stats.rv_discrete(values=(values, law.pmf(values)))()
-
-    def forward(name: str) -> Any:
-        return lambda _, x: getattr(law, name)(x)
-
-    density = ("pmf", "logpmf") if law.discrete else ("pdf", "logpdf")
-    methods = {f"_{name}": forward(name) for name in (*density, "cdf", "logcdf", "sf", "logsf", "ppf", "isf")}
-    methods["_munp"] = forward("moment")
-    methods["_stats"] = lambda _: (law.mean(), law.var(), None, None)
-    # SciPy may pass a RandomState, which only older NumPy refuses as a generator.
-    methods["_rvs"] = lambda _, size, random_state: np.asarray(law.sample(size, list(random_state.bytes(16))))
-    lower, upper = law.support()
-    parent = stats.rv_discrete if law.discrete else stats.rv_continuous
-    return type(type(law).__name__, (parent,), methods)(a=lower, b=upper, name=type(law).__name__)()

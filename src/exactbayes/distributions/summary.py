@@ -41,6 +41,11 @@ class Summary:
                 index[-1] = self.labels[int(index[-1])]
             yield [",".join(index), *(f"{column.flat[row]:.6g}" for column in columns)]
 
+    def _repr_html_(self) -> str:
+        from exactbayes.report.notebook import summary_fragment
+
+        return summary_fragment(self)
+
     def __repr__(self) -> str:
         rows = list(self._rows())
         widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactbayes.distributions.batched import Batched
+from exactbayes.distributions.batched import Batched, batch_shape_of
+from exactbayes.distributions.domains import POSITIVE_COUNT
 from exactbayes.distributions.summary import Summary
 from exactbayes.errors import DomainError
 from exactbayes.inference.likelihood import Likelihood, Pooled
 from exactbayes.inference.solution import Solution, by_quadrature
-from exactbayes.numerics.arrays import Real, as_result, common_shape, quiet
+from exactbayes.numerics.arrays import Real, as_number, as_result, common_shape, quiet
 from exactbayes.numerics.caching import cached_property
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ class Fit(Batched):
         """The evidence for the prior against a point null, as in `log_bayes_factor(nc=0)`."""
         if not self.prior.proper:
             raise DomainError(f"A Bayes factor needs a proper prior: {self.prior!r} has an arbitrary constant.")
-        at = self.model._points(null)
+        batch_shape_of((self, at := self.model._points(null)))
         return self._result(self._log_relative_evidence - sum(part(*at) for part in self._values[2]))
 
     def _compatible(self, model: Model | None) -> Model:
@@ -95,7 +96,7 @@ class Fit(Batched):
     @quiet
     def predictive(self, model: Model | None = None) -> Any:
         """The law of new data, under the same design or that of `model`."""
-        model = self._compatible(model)
+        batch_shape_of((self, model := self._compatible(model)))
         return model._of_data(model._predictive(self.posterior, self._steps[-1].conjugacy))
 
     @quiet
@@ -113,6 +114,23 @@ class Fit(Batched):
     def summary(self, level: float = 0.95) -> Summary:
         """The posterior mean, standard deviation, median and central interval."""
         return self.posterior.summary(level)
+
+    @quiet
+    def to_arviz(self, draws: int = 1000, chains: int = 4, *, model: Model | None = None, rng: Any = None) -> Any:
+        """Independent draws of the posterior, a proper prior and their predictives, as ArviZ's `xarray.DataTree`.
+
+        The chains are only there for ArviZ's diagnostics. New data have the same design, or that of `model`.
+        """
+        from exactbayes.inference.draws import data_tree, draw_groups
+
+        counts = {"chains": chains, "draws": draws}.items()
+        size = tuple(int(POSITIVE_COUNT.check("to_arviz", name, as_number(count, name))) for name, count in counts)
+        return data_tree(draw_groups(self.prior, self.posterior, self._compatible(model), size, rng))
+
+    def _repr_html_(self) -> str:
+        from exactbayes.report.notebook import fit_fragment
+
+        return fit_fragment(self)
 
     def plot(self, ax: Axes | None = None) -> Any:
         """The prior, the posterior and the predictive."""

@@ -24,7 +24,7 @@ from exactbayes.distributions.improper import Improper
 from exactbayes.distributions.independent import Independent, from_scipy
 from exactbayes.distributions.joint import Joint, Labels, Quantity, numbered, split
 from exactbayes.distributions.joint_quadrature import Box, BoxedFactor
-from exactbayes.distributions.scipy_laws import as_law
+from exactbayes.distributions.scipy_laws import ForeignContinuous, as_law
 from exactbayes.distributions.spike import SpikeAndSlab
 from exactbayes.errors import DomainError, require
 from exactbayes.inference.fit import Fit
@@ -193,7 +193,8 @@ class Model(Batched):
     @quiet
     def given(self, **parameters: Real) -> Any:
         """The law of the data at these values of the parameters."""
-        return self._of_data(self._given(*self._points(parameters)))
+        batch_shape_of((self, at := self._points(parameters)))
+        return self._of_data(self._given(*at))
 
     @quiet
     def fit(self, x: Any, prior: Any, *, method: str | None = None, pool: bool = False, **options: Any) -> Fit:
@@ -210,6 +211,7 @@ class Model(Batched):
         prior = self._prior(prior)
         if not prior.proper:
             raise DomainError(f"The improper prior {prior!r} gives the data no law; use a proper prior.")
+        batch_shape_of((self, prior))
         return self._of_data(self._predictive(prior))
 
 
@@ -226,4 +228,6 @@ def prior_within(prior: Any, name: str, domain: Domain) -> Univariate:
     if not everywhere(inside):
         cure = f"The prior must keep to {domain.condition(name)}; truncate it or choose another"
         require(inside, cure, lower=lower, upper=upper)
+    if isinstance(law, ForeignContinuous):
+        law.require_whole_mass()
     return law

@@ -8,7 +8,7 @@ import numpy as np
 
 from exactbayes.distributions.algebra import as_h_law
 from exactbayes.distributions.base import Distribution, Landmarks
-from exactbayes.distributions.batched import Bound, fill_gaps
+from exactbayes.distributions.batched import Bound, batch_shape_of, fill_gaps
 from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.domains import NON_NEGATIVE, PROBABILITY
 from exactbayes.distributions.gamma_beta import Gamma
@@ -39,7 +39,13 @@ class SampleModel(Model):
 
     def _sample_of(self, x: Any, **options: Any) -> Real:
         x = super()._observe(x, **options)
+        require(x.shape[-1:] != (0,), "The sample is empty; give one or more values on the last axis of x")
+        common_shape(self.batch_shape, x.shape[:-1])
         return x if x.ndim else x[None]
+
+    def _likelihood(self, data: Any, pool: bool) -> Likelihood:
+        """One sample is pooled already."""
+        return super()._likelihood(data, pool and bool(batch_shape_of((self, data))))
 
     def _fit_statistics(self, statistics: Statistics, prior: Any, method: str | None) -> Fit:
         return self._fit(Likelihood(self, statistics), prior, method)

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 Columns = Mapping[str, Any]
 """Arrays of results by name. A missing number is NaN and a missing text is "", and both are written as empty cells.
-A `Status` may stand for its texts, which is quicker for a long table."""
+A missing flag is masked. A `Status` may stand for its texts, which is quicker for a long table."""
 
 _NO_ROWS = "The table has no rows"
 
@@ -165,6 +165,11 @@ def as_series(name: str, values: NDArray[Any] | Status, backend: Any) -> nw.Seri
     if isinstance(values, Status):
         labels = nw.new_series(name, values.labels, nw.String(), backend=backend)
         return labels[values.codes]
+    if values.dtype.kind == "b":
+        flags = nw.new_series(name, values.tolist(), backend=backend)
+        if flags.implementation.is_pandas_like():  # Its plain Boolean type cannot be missing.
+            return nw.from_native(flags.to_native().astype("boolean"), series_only=True)
+        return flags.cast(nw.Boolean())
     if values.dtype.kind in "OU":
         return nw.new_series(name, np.where(values == "", None, values).tolist(), nw.String(), backend=backend)  # type: ignore[call-overload]
     series = nw.new_series(name, values, backend=backend)

@@ -29,7 +29,7 @@ from exactbayes.inference.predictive import averaged
 from exactbayes.inference.solution import Solution
 from exactbayes.inference.type_two import TypeIIModel, Update, in_turn, positive_mixing
 from exactbayes.inference.vector_data import VectorData
-from exactbayes.numerics.arrays import Real, anywhere, as_number, everywhere
+from exactbayes.numerics.arrays import Real, anywhere, as_number, common_shape, everywhere
 from exactbayes.numerics.axis import Landmark, Points
 
 # A table in the mean resolves two bumps while the distance between them is at most this many of their widths.
@@ -50,8 +50,9 @@ class NormalMixture(TypeIIModel):
     @classmethod
     def student(cls, df: Real, scale: Real = 1.0, dim: int = 1) -> Self:
         """Student's t, with `df` degrees of freedom."""
-        df = POSITIVE.check("NormalMixture.student", "df", df)
-        return cls(InverseGamma(df / 2, df / 2 * POSITIVE.check("NormalMixture.student", "scale", scale) ** 2), dim)
+        df, scale = (POSITIVE.check("NormalMixture.student", *each) for each in (("df", df), ("scale", scale)))
+        common_shape(df.shape, scale.shape)
+        return cls(InverseGamma(df / 2, df / 2 * scale**2), dim)
 
     @classmethod
     def laplace(cls, scale: Real = 1.0, dim: int = 1) -> Self:

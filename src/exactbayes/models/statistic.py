@@ -16,7 +16,7 @@ from exactbayes.distributions.transforms import Affine, Transformed
 from exactbayes.errors import DomainError
 from exactbayes.inference.counted import CountedPredictive, Counting, slab_of
 from exactbayes.inference.model import Model
-from exactbayes.numerics.arrays import Real, as_result, quiet
+from exactbayes.numerics.arrays import Real, as_result, common_shape, quiet
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.numerics.caching import cached_property
 
@@ -109,6 +109,7 @@ class Heterogeneous(_SameParameter):
 
     def __init__(self, model: Statistic, sd: Real) -> None:
         sd = self.domains["sd"].check("heterogeneous", "sd", sd)
+        common_shape(model.batch_shape, sd.shape)
         if (counting := model._counting()) is None:
             raise DomainError(f"Heterogeneity applies to t, z, F and χ² statistics; give {model!r} as one of them.")
         self._store({"model": model, "sd": sd, "_stretch": counting.inflation(sd) ** (1 / counting.power)})

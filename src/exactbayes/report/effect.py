@@ -9,16 +9,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from exactbayes.distributions.continuous import Continuous
-from exactbayes.distributions.scipy_laws import as_law
-from exactbayes.report.page import PLOTTED_ROWS, Page, Plot
+from exactbayes.report.page import PLOTTED_ROWS, Page, Plot, notes_in_words, rows_in_words
 from exactbayes.report.text import exponential, number, percent
-from exactbayes.workflows.effect import Effects
+from exactbayes.workflows.effect import CLEAR_EVIDENCE, Effects
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SHOWN = ("effect", "mean", "sd", "median", "lower", "upper", "log_bf10")
-_CLEAR_EVIDENCE = 3
 
 
 def page(result: Effects) -> Page:
@@ -45,9 +43,7 @@ def page(result: Effects) -> Page:
 
 def _may_be_zero(result: Effects) -> bool:
     """Whether the user's prior has atoms, so that the summaries need not assume an effect."""
-    return any(
-        plan.prior is not None and not isinstance(as_law(plan.prior, "prior"), Continuous) for plan in result.plans
-    )
+    return any(plan.prior is not None and not isinstance(plan.prior, Continuous) for plan in result.plans)
 
 
 def _one_in_words(result: Effects) -> list[str]:
@@ -73,20 +69,15 @@ def _evidence_in_words(log_bf10: float) -> str:
 
 
 def _many_in_words(result: Effects) -> list[str]:
-    ok, log_bf10 = result.studies.parsed.status.ok, result.columns["log_bf10"]
-    solved = np.count_nonzero(ok)
-    sentences = [f"{solved:,} of {ok.size:,} rows have a result." + ("" if ok.all() else " The others say why not.")]
-    if not np.isnan(log_bf10).all():
-        favour, against = (np.count_nonzero(sign * log_bf10 > math.log(_CLEAR_EVIDENCE)) for sign in (1, -1))
+    totals, sentences = result.totals(), [rows_in_words(result)]
+    if totals.keys() & {"favour", "against", "between"}:
         sentences.append(
-            f"The Bayes factor favours an effect by more than {_CLEAR_EVIDENCE} to 1 in {favour:,}, favours no effect "
-            f"by as much in {against:,}, and lies between in {solved - favour - against:,}."
+            f"The Bayes factor favours an effect by more than {CLEAR_EVIDENCE} to 1 in {totals['favour']:,}, favours "
+            f"no effect by as much in {totals['against']:,}, and lies between in {totals['between']:,}."
         )
     given = "" if _may_be_zero(result) else ", given an effect"
     sentences.append(f"Lower and upper bound the {percent(result.level)} credible interval{given}.")
-    if noted := np.count_nonzero(ok & (result.columns["note"] != "")):
-        sentences.append(f"Rows with a note that is worth reading: {noted:,}.")
-    return sentences
+    return sentences + notes_in_words(result)
 
 
 def _draw_one(result: Effects, ax: Axes) -> None:

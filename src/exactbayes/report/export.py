@@ -31,7 +31,8 @@ def _write_csv(result: Result, file: IO[bytes], separator: str, is_first: bool) 
     if result.single:  # Importing Polars would take longer than the analysis.
         (row,) = _records(result)
         writer = csv.writer(codecs.getwriter("utf-8")(file), delimiter=separator, lineterminator="\n")
-        writer.writerows([map(_inert, row), map(_inert, row.values())])
+        cells = (json.dumps(value) if isinstance(value, bool) else _inert(value) for value in row.values())
+        writer.writerows([map(_inert, row), cells])
         return
     import polars as pl
 
@@ -88,7 +89,7 @@ def parquet_writer(file: IO[bytes]) -> Iterator[Write]:
 def _records(result: Result) -> Iterator[dict[str, Any]]:
     if not result.single:
         return result.to_frame().iter_rows(named=True)
-    values = {name: column.item() for name, column in result.columns.items()}
+    values = {name: column.tolist()[0] for name, column in result.columns.items()}
     return iter([{name: None if value == "" or value != value else value for name, value in values.items()}])
 
 

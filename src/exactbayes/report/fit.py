@@ -10,7 +10,7 @@ import numpy as np
 
 from exactbayes.errors import DomainError
 from exactbayes.inputs.status import OK
-from exactbayes.report.page import PLOTTED_ROWS, Page, Plot
+from exactbayes.report.page import PLOTTED_ROWS, Page, Plot, rows_in_words
 from exactbayes.report.text import number, percent
 from exactbayes.workflows.fit import Posteriors, marginals
 
@@ -34,7 +34,10 @@ def page(result: Posteriors) -> Page:
     columns = {name: values for name, values in columns.items() if not name.endswith(("_mean", "_sd"))}
     return Page(
         title=result.title,
-        answer=[f"Each observation is a problem of its own. Lower and upper bound the {level} credible interval."],
+        answer=[
+            *[rows_in_words(result)] * (result.fit is None),
+            f"Each observation is a problem of its own. Lower and upper bound the {level} credible interval.",
+        ],
         table=({"row": range(1, len(result) + 1)} if result.fit is None else {}) | columns,
         plots=[
             Plot(f"Posterior medians and {level} intervals of the first rows.", partial(_draw_rows, result, prefix))

@@ -10,7 +10,7 @@ from exactbayes.workflows.result import Result
 
 _PAGE_ROWS = 5000
 _NOTEBOOK_ROWS = 20
-_TEMPLATES = jinja2.Environment(
+TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("exactbayes.report"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
@@ -22,7 +22,7 @@ _TEMPLATES = jinja2.Environment(
 def as_page(result: Result, command: str) -> str:
     """`command` is the command line that reproduces the result."""
     page = page_of(result)
-    return _TEMPLATES.get_template("page.html").render(
+    return TEMPLATES.get_template("page.html").render(
         page=page,
         grid=page.grid(_PAGE_ROWS),
         assumptions=result.assumptions,
@@ -34,7 +34,7 @@ def as_page(result: Result, command: str) -> str:
 
 def as_fragment(result: Result) -> str:
     page = page_of(result)
-    template = _TEMPLATES.get_template("result.html")
+    template = TEMPLATES.get_template("result.html")
     return template.render(page=page, grid=page.grid(_NOTEBOOK_ROWS), assumptions=result.assumptions, images=[])
 
 

@@ -56,7 +56,16 @@ def page_of(result: Result) -> Page:
     page: Page = importlib.import_module(f"exactbayes.report.{result.presenter}").page(result)
     if not result.later_rows:
         return page
+    answer = [*page.answer, f"Any table or plot here is drawn from the first {len(result):,} rows."]
+    return replace(page, answer=answer, length=result.statuses().total())
+
+
+def rows_in_words(result: Result) -> str:
     statuses = result.statuses()
-    whole = f"In the whole table, {statuses[OK]:,} of {statuses.total():,} rows have a result."
-    answer = [f"{whole} What follows describes the first {len(result):,} rows.", *page.answer]
-    return replace(page, answer=answer, length=statuses.total())
+    others = " The others say why not." if statuses[OK] < statuses.total() else ""
+    return f"{statuses[OK]:,} of {statuses.total():,} rows have a result.{others}"
+
+
+def notes_in_words(result: Result) -> list[str]:
+    noted = result.totals()["noted"]
+    return [f"Rows with a note that is worth reading: {noted:,}."] if noted else []

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactbayes.numerics.arrays import Indices
-from exactbayes.report.page import PLOTTED_ROWS, Page, Plot
+from exactbayes.report.page import PLOTTED_ROWS, Page, Plot, notes_in_words, rows_in_words
 from exactbayes.report.text import exponential, number, percent
 from exactbayes.workflows.replication.forecast import Forecasts, Scores
 from exactbayes.workflows.replication.outlook import MOST_PARTICIPANTS
@@ -57,7 +57,7 @@ def page(result: Forecasts) -> Page:
     ok = studies.parsed.status.ok
     caption = f"The chance of success of the first {min(PLOTTED_ROWS, ok.sum())} rows that have a result."
     plots = [_plot(result, "rows", caption), sensitivity]
-    if result.scores():
+    if not np.isnan(columns.get("observed_quantile", np.nan)).all():
         plots[:1] = [
             _plot(result, "calibration", "Forecasts against outcomes, in groups of equal size, with standard errors."),
             _plot(result, "quantiles", "Where the replications fell. Calibrated forecasts give level bars."),
@@ -128,14 +128,13 @@ def _size_in_words(result: Forecasts) -> str:
 
 
 def _many_in_words(result: Forecasts) -> list[str]:
-    ok, columns = result.pairs.studies.parsed.status.ok, result.columns
-    sentences = [f"{ok.sum():,} of {ok.size:,} rows have a result." + ("" if ok.all() else " The others say why not.")]
-    if not ok.any():
+    totals, sentences = result.totals(), [rows_in_words(result)]
+    if not totals["count p_significant"]:
         return sentences
-    ours, theirs = (chance(columns[name][ok].mean()) for name in ("p_significant", "p_face_value"))
+    ours, theirs = (chance(result.average(name)) for name in ("p_significant", "p_face_value"))
     sentences.append(f"Of these, {ours} are expected to replicate. Power at the observed effects would say {theirs}.")
     if result.target is not None:
-        reachable = np.count_nonzero(~np.isnan(columns["n_required"]))
+        reachable = totals["count n_required"]
         sentences.append(f"For {reachable:,}, some size raises the chance of success to {percent(result.target)}.")
     if scores := result.scores():
         sentences += _scores_in_words(scores, percent(result.level))
@@ -143,9 +142,7 @@ def _many_in_words(result: Forecasts) -> list[str]:
         f"Lower and upper bound the {percent(result.level)} predictive interval of the replication's statistic. "
         "A negative F, χ² or R² stands for an effect in the opposite direction."
     )
-    if noted := np.count_nonzero(ok & (columns["note"] != "")):
-        sentences.append(f"Rows with a note that is worth reading: {noted:,}.")
-    return sentences + _sensitivity_in_words(result)
+    return sentences + notes_in_words(result) + _sensitivity_in_words(result)
 
 
 def _scores_in_words(scores: Scores, level: str) -> list[str]:
@@ -159,14 +156,18 @@ def _scores_in_words(scores: Scores, level: str) -> list[str]:
 
 
 def average_chances(result: Forecasts, rows: Indices) -> dict[str, float]:
-    """By description, for the alternatives that differ from what was assumed."""
-    chances, alternatives = result.sensitivity(rows), result.assumed.alternatives().items()
-    return {words: chances[name].mean() for name, (words, assumed) in alternatives if assumed != result.assumed}
+    chances = result.sensitivity(rows)
+    return {words: chances[name].mean() for name, words in _alternatives(result).items()}
+
+
+def _alternatives(result: Forecasts) -> dict[str, str]:
+    """The description of each that differs from what was assumed."""
+    return {name: words for name, (words, each) in result.assumed.alternatives().items() if each != result.assumed}
 
 
 def _sensitivity_in_words(result: Forecasts) -> list[str]:
     if not any(name.startswith("p_if_") for name in result.columns):
         return []
-    averages = average_chances(result, np.flatnonzero(result.columns["status"] == "ok"))
+    averages = {words: result.average(f"p_if_{name}") for name, words in _alternatives(result).items()}
     listed = "; ".join(f"{words}, {chance(p)}" for words, p in averages.items() if not math.isnan(p))
     return [f"Under other assumptions the {'' if result.single else 'average '}chance would be: {listed}."]

@@ -98,7 +98,7 @@ def draw_rows(result: Forecasts, ax: Axes) -> None:
 
 def draw_calibration(result: Forecasts, ax: Axes) -> None:
     known = ~np.isnan(result.columns["observed_quantile"])
-    success = result.columns["observed_significant"][known]
+    success = result.columns["observed_significant"].compressed()
     ax.plot([0, 1], [0, 1], color=GREY, linestyle=":", label="perfect calibration")
     for name, colour, label in (
         ("p_significant", BLUE, "forecast"),

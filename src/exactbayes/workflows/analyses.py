@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import exactbayes as eb
+from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.distributions.signs import Folded, FromCorrelation, ToCorrelation
 from exactbayes.distributions.transforms import Affine, Bijection, FromOdds, Odds, Power
 from exactbayes.errors import DomainError
@@ -46,6 +47,9 @@ class Analysis:
     """The first is shown by default."""
     model_in_words: str
     prior_in_words: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _numbered_analysis, (ANALYSES.index(self),)
 
     def prior(self, chosen: Any, study: Study) -> Any:
         """The `chosen` prior within the parameter's range, or the default for None."""
@@ -208,10 +212,15 @@ ANALYSES = (
 )
 
 
+def _numbered_analysis(index: int) -> Analysis:
+    return ANALYSES[index]
+
+
 def single_prior(prior: Any) -> Any:
     """The user's prior, from an expression or an object, or None."""
-    prior = as_prior(prior)
-    if isinstance(prior, dict) or getattr(prior, "batch_shape", None):
+    if prior is None:
+        return None
+    if isinstance(prior := as_prior(prior), dict) or (prior := as_law(prior, "prior")).batch_shape:
         raise DomainError("The prior must be a single law of one variable, such as Gamma(2, 20).")
     return prior
 

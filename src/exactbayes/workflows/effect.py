@@ -1,5 +1,7 @@
 """How large is the effect behind a published statistic?"""
 
+import math
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
@@ -17,6 +19,8 @@ from exactbayes.workflows.analyses import ANALYSES, Analysis, Scale, analyses_of
 from exactbayes.workflows.result import Result, frame_for_table
 from exactbayes.workflows.rows import SUMMARY, check_level, empty_columns, require_any, solve_rows
 from exactbayes.workflows.studies import Studies, Study, check_choice, read_counts, read_studies, statistics_in
+
+CLEAR_EVIDENCE = 3
 
 _NUMBERS = (*SUMMARY, "log_bf10", "log_bf_positive", "log_bf_negative")
 
@@ -62,6 +66,13 @@ class Effects(Result):
         if self.columns["status"][row] != "ok":
             raise DomainError(f"Row {row} has no result: {self.columns['status'][row]}.")
         return next(plan for plan in self.plans if plan.pool or range(len(self))[row] in plan.rows)
+
+    def _own_totals(self) -> Counter[str]:
+        ok, log_bf10 = self.columns["status"] == "ok", self.columns["log_bf10"]
+        clear = math.log(CLEAR_EVIDENCE)
+        rows = {"favour": log_bf10 > clear, "against": log_bf10 < -clear, "between": np.abs(log_bf10) <= clear}
+        rows["noted"] = ok & (self.columns["note"] != "")
+        return Counter({name: int(each.sum()) for name, each in rows.items()})
 
     def study(self, row: int = 0) -> Study:
         plan = self.plan(row)
@@ -113,7 +124,7 @@ def estimate_effects(
     sizes, predictor_counts, first_groups = (read_counts(*each, table, len(texts)) for each in counts)
     studies = read_studies(texts, sizes, predictor_counts, first_groups, design)
     parsed, status = studies.parsed, studies.parsed.status
-    plans = _plan(studies, single_prior(prior), scale, is_part=table is not None and table.partial)
+    plans = _plan(studies, prior := single_prior(prior), scale, is_part=table is not None and table.partial)
     assumptions = list(dict.fromkeys(line for plan in plans for line in plan.analysis.in_words(prior)))
     for plan in plans:
         check_reported_p(plan.analysis, studies, plan.rows)

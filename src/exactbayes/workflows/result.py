@@ -33,12 +33,13 @@ class Result:
     single: bool = False
     later_rows: Counter[str] = field(default_factory=Counter)
     """By status, the rows of a streamed table that follow these."""
+    later_totals: Counter[str] = field(default_factory=Counter)
 
     def __getattr__(self, name: str) -> Any:
         if name not in vars(self).get("columns", ()):
             raise AttributeError(f"{type(self).__name__} has no column or attribute {name!r}")
-        column = np.asarray(self.columns[name])
-        return column.item() if self.single else column
+        column = np.asanyarray(self.columns[name])
+        return column.tolist()[0] if self.single else column
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.columns]
@@ -49,10 +50,18 @@ class Result:
     def statuses(self) -> Counter[str]:
         return Counter(self.status.tolist()) + self.later_rows
 
+    def _own_totals(self) -> Counter[str]:
+        return Counter()
+
+    def totals(self) -> Counter[str]:
+        """The sums that a report needs, over every part of the table."""
+        return self._own_totals() + self.later_totals
+
     def followed_by(self, part: Self) -> Self:
         """What a report keeps of this part of a table and the next."""
         assumptions = list(dict.fromkeys(self.assumptions + part.assumptions))
-        return replace(self, assumptions=assumptions, later_rows=self.later_rows + part.statuses())
+        later_rows, later_totals = self.later_rows + part.statuses(), self.later_totals + part.totals()
+        return replace(self, assumptions=assumptions, later_rows=later_rows, later_totals=later_totals)
 
     def to_frame(self) -> Any:
         """The input table with the results added, in its own library. Without such a table, a Polars frame."""

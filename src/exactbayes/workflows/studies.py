@@ -114,9 +114,9 @@ def table_with(name: str, given: Any, table: Table | None) -> Table:
 def read_counts(name: str, given: Any, column: str | None, table: Table | None, size: int) -> Counts:
     """The option `name` for each row: from `column`, or `given` for all, or NaN."""
     if column is not None:
-        values, status = table_with(name, given, table).numbers(column, whole=True)
-        status.refuse(values > LARGEST, f"{column} is too large; the limit is {LARGEST:g}")
-        return Counts(np.where(status.ok, values, np.nan), status)
+        cells, status = table_with(name, given, table).numbers(column, whole=True)
+        status.refuse(cells > LARGEST, f"{column} is too large; the limit is {LARGEST:g}")
+        return Counts(np.where(status.ok, cells, np.nan), status)
     values = np.nan if given is None else as_real(given, name)
     if given is not None:
         require(shape_of(values) in ((), (size,)), f"{name} must be one number, or one for each row")

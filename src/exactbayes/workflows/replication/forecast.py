@@ -1,5 +1,7 @@
 """The `replicate` workflow: a forecast for each published statistic, and its score if the replication is known."""
 
+import math
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +11,6 @@ import numpy as np
 
 from exactbayes.distributions.batched import in_chunks
 from exactbayes.distributions.continuous import Continuous
-from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.errors import DomainError, require
 from exactbayes.inputs.status import Status
 from exactbayes.inputs.tables import open_table
@@ -95,15 +96,29 @@ class Forecasts(Result):
             _solve(groups, partial(_chance, name, self.pairs, assumed), (name,), Status(size), chances)
         return {name: values[rows] for name, values in chances.items()}
 
+    def _own_totals(self) -> Counter[str]:
+        """The count and sum of each quantity that has an `average`, over the rows where it is known."""
+        columns, ok = self.columns, self.columns["status"] == "ok"
+        terms = {name: values[ok] for name, values in columns.items() if name.startswith(("p_", "n_required"))}
+        if "observed_quantile" in columns:
+            known = ~np.isnan(columns["observed_quantile"])
+            success = columns["observed_significant"].compressed().astype(float)
+            ours, theirs, quantile = (columns[name][known] for name in ("p_significant", "p_face_value", _OBSERVED[2]))
+            inside = np.abs(quantile - 0.5) <= self.level / 2
+            scored = ours, success, inside, (ours - success) ** 2, theirs, (theirs - success) ** 2
+            terms |= dict(zip(Scores._fields[1:], scored, strict=True))
+        counts = {f"count {name}": int(np.count_nonzero(~np.isnan(values))) for name, values in terms.items()}
+        sums = {name: np.nansum(values).item() for name, values in terms.items()}
+        return Counter(counts | sums | {"noted": int((ok & (columns["note"] != "")).sum())})
+
+    def average(self, name: str) -> float:
+        """Of a column of chances, over every part of the table."""
+        totals = self.totals()
+        return totals[name] / count if (count := totals[f"count {name}"]) else math.nan
+
     def scores(self) -> Scores | None:
-        if "observed_quantile" not in self.columns or np.isnan(self.columns["observed_quantile"]).all():
-            return None
-        quantile = self.columns["observed_quantile"]
-        known = ~np.isnan(quantile)
-        success, ours, theirs = (self.columns[name][known] for name in (_OBSERVED[1], "p_significant", "p_face_value"))
-        inside = np.abs(quantile[known] - 0.5) <= self.level / 2
-        means = ours, success, inside, (ours - success) ** 2, theirs, (theirs - success) ** 2
-        return Scores(int(known.sum()), *(float(np.mean(values)) for values in means))
+        pairs = self.totals()["count brier"]
+        return Scores(pairs, *map(self.average, Scores._fields[1:])) if pairs else None
 
 
 def forecast_replications(
@@ -183,6 +198,9 @@ def forecast_replications(
         raise DomainError(f"No result: {status.texts()[groups[0].rows[0]]}.")
     require_any(status, table)
 
+    if replications:
+        successes = numbers["observed_significant"]
+        numbers["observed_significant"] = np.ma.array(successes == 1, mask=np.isnan(successes))
     scales = np.full(len(texts), "", dtype=object)
     for group in groups:
         scales[group.rows] = group.shown.name
@@ -222,7 +240,7 @@ def _check(assumed: Assumptions, prior: Any, target: float | None, level: float)
     if target is not None:
         target = as_number(target, "target")
         require(0 < target < 1, "The target must lie between 0 and 1; write 80% as 0.8", target=target)
-    is_continuous = prior is None or isinstance(as_law(prior, "prior"), Continuous)
+    is_continuous = prior is None or isinstance(prior, Continuous)
     require(is_continuous, "The prior must be a continuous law; give the mass at zero with --null-probability")
     is_proper = getattr(prior, "proper", True)
     require(is_proper or not p_null, "An improper prior cannot be weighed against the null; set --null-probability 0")
