@@ -79,7 +79,7 @@ def test_list_names_models_and_laws(run):
         (["fit", "NoncentralF(2, 92)", "3", "--prior", "Gamma(1, 1)", "--lvel", "0.9"], "no option --lvel"),
         (["fit", "NoncentralF(2, 92)", "3", "--prior", "Gamma(1, 1) + 1"], "cannot be added"),
         (["fit", "RSquared(27, 2).per_observation(3)", "0.2", "--prior", "Beta(1, 1)"], "does not apply"),
-        (["fit", "NoncentralF(2, 30)", "1e200", "--prior", "HalfCauchy(1)"], "nine digits; check"),
+        (["fit", "NoncentralT(inf)", "0", "--prior", "Normal(1e7, 1)"], "nine digits; check"),
         (["effect", "F(2, 30) = 1e200"], "too large"),
         (["effect", "a.csv", "b.csv"], "one file"),
         (["replicate", STATISTIC, "--target", "80"], "write 80% as 0.8"),
