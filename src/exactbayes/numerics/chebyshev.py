@@ -6,7 +6,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from exactbayes.numerics.arrays import Floats
-from exactbayes.numerics.jit import borrowing, compiled, reduction
+from exactbayes.numerics.jit import borrowing, inlined, reduction
 
 ORDER = 24
 
@@ -21,7 +21,7 @@ TO_ANTIDERIVATIVE = np.ascontiguousarray(chebyshev.chebint(_TO_COEFFICIENTS, lbn
 WEIGHTS = TO_ANTIDERIVATIVE.sum(axis=0)
 
 
-@compiled
+@inlined
 def relative_exp(x: float) -> float:
     """e^x for x ≤ 0, to 3e-14, and 0 below e^−50. Unlike the library's, it compiles to vector instructions."""
     r = max(x, -50.0) * (1 / 256)

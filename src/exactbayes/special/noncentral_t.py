@@ -6,8 +6,11 @@ peak, whatever the signs, and the trapezoid rule about that peak needs some thir
 
 import math
 
+import numpy as np
+
 from exactbayes.numerics.arrays import Floats, Real
-from exactbayes.numerics.jit import borrowing_kernel, compiled
+from exactbayes.numerics.chebyshev import relative_exp
+from exactbayes.numerics.jit import borrowing, borrowing_kernel, compiled, inlined
 from exactbayes.numerics.parallel import evaluate
 from exactbayes.special.gamma import LOG_SQRT_2PI, log1mexp, stirling_error
 from exactbayes.special.incomplete import erfcx, log_gamma_tail
@@ -18,6 +21,8 @@ _NEGLIGIBLE = 1e-14
 _LOG_PEAK_SUFFICES = -1e15
 _ERFC_UNDERFLOWS = -25.0
 _SQRT_HALF = math.sqrt(0.5)
+_LANES = 32
+_STRIDE, _RATE, _RADIUS, _POWER, _V, _GROWTH, _TOTAL, _END = range(0, 8 * _LANES, _LANES)
 
 
 @compiled
@@ -27,12 +32,11 @@ def _log_normal_cdf(z: float) -> float:
     return math.log(0.5 * math.erfc(-z * _SQRT_HALF))
 
 
-@compiled
+@inlined
 def _excess(v: float, growth: float) -> float:
     """e^v − 1 − v, given growth = e^v − 1."""
-    if abs(v) > 0.01:
-        return growth - v
-    return v * v * (1 / 2 + v * (1 / 6 + v * (1 / 24 + v * (1 / 120 + v * (1 / 720 + v / 5040)))))
+    series = v * v * (1 / 2 + v * (1 / 6 + v * (1 / 24 + v * (1 / 120 + v * (1 / 720 + v * (1 / 5040))))))
+    return growth - v if abs(v) > 0.01 else series
 
 
 @compiled
@@ -59,24 +63,35 @@ def _peak(t: float, df: float, nc: float) -> tuple[float, float, float, float, f
 
 
 @compiled
-def _log_density(t: float, df: float, nc: float) -> float:
+def _density_at_peak(t: float, df: float, nc: float) -> tuple[float, float, float]:
+    """The log of the integrand's peak, and the radius and step of `_peak`. With a step of 0 it is the log density."""
     if df > _NORMAL_FROM:
-        return -0.5 * (t - nc) ** 2 - LOG_SQRT_2PI
+        return -0.5 * (t - nc) ** 2 - LOG_SQRT_2PI, 0.0, 0.0
     s, log_s, z, radius, step = _peak(t, df, nc)
     log_peak = _log_chi_density(df, s, log_s) + log_s - 0.5 * z * z - LOG_SQRT_2PI
     if not log_peak > _LOG_PEAK_SUFFICES:
-        return log_peak if log_peak < 0 else -math.inf
+        return log_peak if log_peak < 0 else -math.inf, 0.0, 0.0
     if radius > 1e9 * math.sqrt(df + 31):
-        return log_peak + LOG_SQRT_2PI - math.log(radius)
-    total = 1.0
-    for stride in (step, -step):
-        rate, v, growth, term = math.expm1(stride), 0.0, 0.0, 1.0
-        while term > _NEGLIGIBLE:
-            v += stride
-            growth += rate * (1 + growth)
-            term = math.exp(-(df + 1) * _excess(v, growth) - 0.5 * (radius * growth) ** 2)
+        return log_peak + LOG_SQRT_2PI - math.log(radius), 0.0, 0.0
+    return log_peak, radius, step
+
+
+@borrowing
+def _advance(s: Floats, lanes: int) -> int:
+    """Add a few more nodes in every lane, and count the lanes that need more still."""
+    running = 0
+    for i in range(lanes):
+        v, growth, total, term = s[_V + i], s[_GROWTH + i], s[_TOTAL + i], 0.0
+        for _ in range(4):
+            v += s[_STRIDE + i]
+            growth += s[_RATE + i] * (1 + growth)
+            term = relative_exp(-s[_POWER + i] * _excess(v, growth) - 0.5 * (s[_RADIUS + i] * growth) ** 2)
             total += term
-    return log_peak + math.log(total * step)
+        goes_on = (term > _NEGLIGIBLE) & (s[_STRIDE + i] != 0)
+        running += goes_on
+        # A lane that is done rests where its terms are zero.
+        s[_V + i], s[_GROWTH + i], s[_TOTAL + i] = v if goes_on else -1e3, growth if goes_on else -1.0, total
+    return running
 
 
 @compiled
@@ -158,9 +173,28 @@ def _log_tail(t: float, df: float, nc: float, upper: bool) -> float:
 
 
 @borrowing_kernel
+def _sum_densities(inputs: Floats, results: Floats, s: Floats) -> None:
+    """Each side of each peak has a lane of the vector registers."""
+    for base in range(0, inputs.shape[1], _LANES // 2):
+        count = min(_LANES // 2, inputs.shape[1] - base)
+        for i in range(base, base + count):
+            results[0, i], radius, step = _density_at_peak(inputs[0, i], inputs[1, i], inputs[2, i])
+            rate = math.expm1(step)
+            for lane, stride, growth in ((i - base, step, rate), (i - base + count, -step, -rate / (1 + rate))):
+                s[_STRIDE + lane], s[_RATE + lane], s[_RADIUS + lane] = stride, growth, radius
+                s[_POWER + lane] = inputs[1, i] + 1
+                s[_V + lane] = s[_GROWTH + lane] = s[_TOTAL + lane] = 0.0
+        while _advance(s, 2 * count):
+            pass
+        for lane in range(count):
+            if s[_STRIDE + lane]:
+                results[0, base + lane] += math.log(
+                    (1 + s[_TOTAL + lane] + s[_TOTAL + lane + count]) * s[_STRIDE + lane]
+                )
+
+
 def _log_densities(inputs: Floats, results: Floats) -> None:
-    for i in range(inputs.shape[1]):
-        results[0, i] = _log_density(inputs[0, i], inputs[1, i], inputs[2, i])
+    _sum_densities(inputs, results, np.empty(_END))
 
 
 @borrowing_kernel
