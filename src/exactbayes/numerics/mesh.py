@@ -155,7 +155,11 @@ def measure(mesh: Floats, logs: Floats, signs: Floats, first_slot: int, f: Float
             size += WEIGHTS[j] * abs(f[j])
         low, half = mesh[panel, LOW], 0.5 * (mesh[panel, HIGH] - mesh[panel, LOW])
         # Rounding in a huge logarithm is noise that no split removes.
-        error = roughness(f) - 2e-15 * abs(scale) * size
+        noise = 2e-15 * abs(scale)
+        # But so much noise would also excuse a panel whose nodes miss the peak. Its logarithms are then far apart.
+        if noise > 1e-3 and min(logs[fresh, 0], logs[fresh, ORDER - 1]) < scale - 5 - 2 * noise:
+            noise = 0.0
+        error = roughness(f) - noise * size
         first, final = 0, ORDER - 1
         while first < ORDER - 2 and max(logs[fresh, first], logs[fresh, first + 1]) < scale - 45:
             first += 1

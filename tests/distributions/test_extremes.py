@@ -1,0 +1,15 @@
+"""Results at the limits of floats, each against a closed form or an asymptote."""
+
+import math
+
+import pytest
+from numpy.testing import assert_allclose
+
+import exactbayes as eb
+
+
+@pytest.mark.parametrize("x", [1e15, 1e20, 1e50, 1e100, 1e300])
+def test_an_integral_with_a_huge_logarithm_still_finds_its_peak(x):
+    # After two counts the next has a geometric tail with ratio 1/3, whatever power-law prior the rate had.
+    predictive = eb.models.Poisson().fit([3, 4], eb.HalfCauchy(1)).predictive()
+    assert_allclose([predictive.logsf(x), predictive.logpmf(x)], -x * math.log(3), rtol=1e-12)
