@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
@@ -13,3 +14,11 @@ def test_an_integral_with_a_huge_logarithm_still_finds_its_peak(x):
     # After two counts the next has a geometric tail with ratio 1/3, whatever power-law prior the rate had.
     predictive = eb.models.Poisson().fit([3, 4], eb.HalfCauchy(1)).predictive()
     assert_allclose([predictive.logsf(x), predictive.logpmf(x)], -x * math.log(3), rtol=1e-12)
+
+
+def test_a_series_that_peaks_beyond_the_integers():
+    z = np.array([1e30, 1e40, 1e100, 1e300])
+    # 0F1(; 3/2; z) = sinh(2√z) / (2√z).
+    assert_allclose(eb.special.log_hyper([], [1.5], z), 2 * np.sqrt(z) - np.log(4 * np.sqrt(z)), rtol=1e-13)
+    posterior = eb.models.NoncentralChiSquare(3).fit(9, eb.HalfCauchy(1)).posterior
+    assert_allclose(posterior.logsf([1e50, 1e300]), [-5e49, -5e299], rtol=1e-12)

@@ -6,6 +6,8 @@ Each is an elementary factor times Σ s_n, where s_(n+1) / s_n = (α + n)(β + n
 
 import math
 
+import numpy as np
+
 from exactbayes.numerics.arrays import Floats
 from exactbayes.numerics.jit import borrowing_kernel, inlined
 from exactbayes.special.gamma import gamma_excess, log_beta_term, log_gamma_term, log_quotient
@@ -61,7 +63,7 @@ def asymptotic_sums(terms: Terms, wants_sum: bool) -> tuple[float, float, float,
             return declined
         root = math.sqrt(z)
         total, mean, variance = _correction(c - 0.5, 1.5 - c, 4 * root, 0.0, False)
-        k = math.floor(root) + 0.0
+        k = np.floor(root)  # Compiled, math.floor gives an integer, which would overflow.
         # Both factorials of term k are those of Poisson probabilities with mean √z.
         log_term = log_gamma_term(k + 1, root) + log_gamma_term(k + c, root)
         log_sum = math.log(total * root * math.sqrt(root / (4 * math.pi))) - log_term
