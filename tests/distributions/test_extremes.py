@@ -22,3 +22,15 @@ def test_a_series_that_peaks_beyond_the_integers():
     assert_allclose(eb.special.log_hyper([], [1.5], z), 2 * np.sqrt(z) - np.log(4 * np.sqrt(z)), rtol=1e-13)
     posterior = eb.models.NoncentralChiSquare(3).fit(9, eb.HalfCauchy(1)).posterior
     assert_allclose(posterior.logsf([1e50, 1e300]), [-5e49, -5e299], rtol=1e-12)
+
+
+def test_the_moments_of_a_law_pressed_against_a_bound():
+    n, gap = 10_000, 2.0 ** -np.array([30, 40])
+    law = eb.models.Correlation(n).given(rho=1 - gap)
+    # As ρ nears 1, (1 − r) / (1 − ρ) becomes a ratio of χ² variables on n − 2 and n − 1 df.
+    assert_allclose(law.var(), gap**2 * eb.BetaPrime((n - 2) / 2, (n - 1) / 2).var(), rtol=1e-8)
+    assert_allclose(law.mean(), 1 - gap * (n - 2) / (n - 3), rtol=1e-15)
+
+
+def test_the_variance_of_a_nearly_certain_value():
+    assert eb.Finite([89.111, 8.5], [1, 1e-60]).var() == pytest.approx(1e-60 * 80.611**2, rel=1e-12, abs=0)

@@ -152,6 +152,14 @@ def value_of(at: Points) -> Real:
     return at.x
 
 
+def offset(centre: Real, at: Points) -> Real:
+    """x − centre, by way of the nearer bound."""
+    _, _, from_lower, _, to_upper, _ = at.parts()
+    if to_upper is None:
+        return at.above(centre)
+    return np.where(from_lower is not None and from_lower < to_upper, at.above(centre), -at.below(centre))
+
+
 class Univariate(Distribution):
     """The law of one real number."""
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.base import Factor, Landmarks, Univariate
-from exactbayes.distributions.batched import Vectors, batch_shape_of, map_arrays
+from exactbayes.distributions.base import Factor, Landmarks, Univariate, offset
+from exactbayes.distributions.batched import Bound, Vectors, batch_shape_of, map_arrays
 from exactbayes.distributions.discrete import Discrete
 from exactbayes.distributions.domains import EXTENDED_REAL, NON_NEGATIVE, REAL
 from exactbayes.errors import DomainError, require
@@ -90,6 +90,13 @@ class Finite(Discrete):
         values, log_weights = self._atoms
         log_sizes, signs = _trailing(function)(Points(values))
         return signed_sum(times(log_weights, log_sizes), signs)
+
+    def _moments(self) -> tuple[Real, Real]:
+        # From the heaviest value, so that rounding in the mean does not pass for variance.
+        values, log_weights = self._atoms
+        centre = np.take_along_axis(values, log_weights.argmax(axis=-1)[..., None], -1)[..., 0][()]
+        mean, variance = self._moments_of(Bound(offset, centre))
+        return centre + mean, variance
 
     def _log_probability(self, chosen: Any) -> Real:
         return signed_sum(np.where(chosen, self._atoms[1], -np.inf))[0]

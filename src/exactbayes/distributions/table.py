@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactbayes.distributions.base import Landmarks, signed, squared_distance
+from exactbayes.distributions.base import Landmarks, offset, signed, squared_distance, value_of
 from exactbayes.distributions.batched import Bound, batch_shape_of, prepare, take
-from exactbayes.numerics.arrays import Floats, Indices, Real, anywhere
+from exactbayes.numerics.arrays import Floats, Indices, Real, anywhere, everywhere
 from exactbayes.numerics.axis import Axis, Points
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.maximum import polish_maximum
@@ -18,6 +18,8 @@ from exactbayes.numerics.roots import solve_increasing
 
 if TYPE_CHECKING:
     from exactbayes.distributions.continuous import Continuous
+
+_NARROW = 1e-4
 
 
 class Table:
@@ -73,11 +75,24 @@ class Table:
         """The mean and variance of a smooth function, mostly from the density's own nodes."""
         rows, u = self._whole.nodes()
         mean, variance = self._whole.moments(take(function, rows)(self.axis(rows).points(u)[0]))
+        if (
+            function is value_of
+            and not everywhere(variance > (_NARROW * mean) ** 2)
+            and (centre := self._origin()).any()
+        ):
+            mean, variance = self.moments(Bound(offset, centre))
+            return centre + mean, variance
         if anywhere(unresolved := np.isnan(mean)):
             (rest,) = np.nonzero(unresolved)
             table = self if len(rest) == self.size else Table(len(rest), take(self._law, rest))
             mean[rest], variance[rest] = table._moments_by_refining(take(function, rest))
         return mean, variance
+
+    def _origin(self) -> Floats:
+        """A point in the bulk where a law is so narrow that x itself has few digits to spare, and elsewhere 0."""
+        rows, ones = np.arange(self.size), np.ones(self.size)
+        lower, upper = (self._axis.points(self._whole.locate(rows, -ones, side * ones)[0])[0].x for side in (0, 1))
+        return np.where(upper - lower < _NARROW * np.abs(lower), lower, 0.0)
 
     def _moments_by_refining(self, function: Callable[[Points], Real]) -> tuple[Floats, Floats]:
         mean = self._average(Bound(signed, function))
