@@ -8,6 +8,7 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 import pytest
+from families import families, member
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from problems import PROBLEMS, as_data, observe, prior_law
@@ -15,6 +16,7 @@ from scipy import stats
 
 import exactbayes as eb
 from exactbayes import cli
+from exactbayes.distributions.base import Distribution
 
 F = eb.models.NoncentralF(2, 30)
 STATISTIC = "t(20) = 2.5"
@@ -108,6 +110,23 @@ def test_without_arviz_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "arviz_base", None)
     with pytest.raises(ImportError, match=r"exactbayes\[arviz\]"):
         F.fit(3, eb.Gamma(2, 1)).to_arviz(1)
+
+
+@pytest.mark.parametrize("kind", families(Distribution))
+def test_a_law_plots_on_given_axes(kind):
+    ax = Figure().add_subplot()
+    assert member(kind).plot(ax=ax) is ax
+    assert ax.lines[0].get_ydata().max() > 0
+
+
+def test_atoms_show_in_a_plot():
+    spike, finite, *pooled = Figure().subplots(4)
+    eb.SpikeAndSlab(0.999, eb.Normal(1, 1)).plot(spike)
+    assert spike.get_legend_handles_labels()[1] == ["P(0) = 0.999"]
+    eb.Finite([[0.5, 1.5], [0.25, 2.5]], [1, 2]).plot(finite)
+    assert [line.get_ydata().sum() for line in finite.lines] == pytest.approx([1, 1])
+    eb.models.NoncentralT([9, 20]).fit([2, 1], eb.Normal(0, 2), pool=True).plot(pooled)
+    assert [ax.has_data() for ax in pooled] == [True, False]
 
 
 def parsed(display):

@@ -1,10 +1,12 @@
 import contextlib
+import inspect
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactbayes as eb
+from exactbayes.inputs.catalogue import entries
 from exactbayes.inputs.expressions import parse_data, parse_model, parse_prior
 
 
@@ -76,3 +78,31 @@ def test_any_text_gives_a_law_or_a_domain_error(text):
     with contextlib.suppress(eb.DomainError):
         prior = parse_prior(text)
         assert isinstance(prior, dict) or hasattr(prior, "support")
+
+
+def calls(kind, inner):
+    """Each name of the catalogue, with as many arguments as it takes."""
+    forms = (
+        st.lists(inner, min_size=size, max_size=size).map(", ".join).map(f"{name}({{}})".format)
+        for name, family in entries(kind).items()
+        if (size := len(inspect.signature(family).parameters))
+    )
+    return st.one_of(*forms)
+
+
+NUMBERS = st.sampled_from(["1", "2", "3", "0.5", "0.1", "1e-300", "1e300", "1e9", "[1, 2]", "[[1, 1]]", "[]"])
+ARGUMENTS = NUMBERS | NUMBERS.map(str) | ATOMS | st.sampled_from(["lambda k: Gamma(k, 1)", "lambda k, t: Normal(t, k)"])
+LAWS = calls("law", ARGUMENTS) | calls("law", NUMBERS)
+COMBINED = ["{} * {}", "{} / {}", "{} ** {}", "{}.truncate({})", "SpikeAndSlab({1}, {0})", "Independent({}, {})"]
+METHODS = st.sampled_from(["{}", "{}.per_observation({})", "{}.selected({})", "{}.heterogeneous({})"])
+
+
+@settings(max_examples=75 * settings().max_examples)
+@given(
+    prior=LAWS | st.builds(str.format, st.sampled_from(COMBINED), LAWS, LAWS | NUMBERS),
+    model=st.builds(str.format, METHODS, calls("model", ARGUMENTS | LAWS), NUMBERS),
+)
+def test_any_call_in_the_catalogue_gives_an_object_or_a_domain_error(prior, model):
+    for parse, text in ((parse_prior, prior), (parse_model, model)):
+        with contextlib.suppress(eb.DomainError):
+            assert "(" in repr(parse(text))

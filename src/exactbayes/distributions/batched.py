@@ -254,6 +254,8 @@ def spread(index: Indices, values: Real, shape: Shape) -> tuple[Floats, Indices]
     Returns an array of shape `(n, *shape)`, and the flat position in it of each value.
     """
     index, values = np.broadcast_arrays(index, values)
+    if not index.size:
+        return np.empty((0, *shape)), index
     size, order = math.prod(shape), np.argsort(index, axis=None, kind="stable")
     members = index.ravel()[order]
     position = np.empty(index.size, np.intp)

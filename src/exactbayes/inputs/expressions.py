@@ -89,8 +89,8 @@ def _value(text: str, node: ast.expr, kind: Kind, depth: int, variables: Mapping
         return _evaluate(node, kind, depth, variables)
     except DomainError:
         raise
-    except (TypeError, ValueError, AttributeError, OverflowError, ZeroDivisionError) as error:
-        raise DomainError(f"Cannot evaluate {text!r:.80}: {error}.") from None
+    except (TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        raise DomainError(f"Cannot evaluate {text!r:.80}: {str(error).rstrip('.')}.") from None
 
 
 def _evaluate(node: ast.expr | None, kind: Kind, depth: int, variables: Mapping[str, Any]) -> Any:

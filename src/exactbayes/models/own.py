@@ -95,6 +95,8 @@ def _parameter_names(names: tuple[str, ...], where: str) -> tuple[str, ...]:
 
 
 def _usual_k(mixing: Any) -> Real:
+    if 0 in mixing.batch_shape:
+        raise DomainError(f"The mixing law is an empty batch, {mixing!r:.80}; give its parameters values.")
     return np.reshape(values_of(probe_points(mixing)[0]), (-1, *mixing.event_shape))[0]
 
 

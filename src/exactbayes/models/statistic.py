@@ -105,7 +105,7 @@ class Heterogeneous(_SameParameter):
     """X / k follows `model` at the parameter over k, where k is the stretch that the noise in the effect causes."""
 
     method = "heterogeneous"
-    domains = {"sd": NON_NEGATIVE}
+    domains = {"sd": NON_NEGATIVE._replace(upper=1e50)}
 
     def __init__(self, model: Statistic, sd: Real) -> None:
         sd = self.domains["sd"].check("heterogeneous", "sd", sd)

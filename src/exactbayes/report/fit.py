@@ -54,6 +54,8 @@ def fit_plots(fit: Any, level: float = 0.95) -> list[Plot]:
     ]
     if fit.posterior.event_shape == (2,):
         plots.append(Plot("Exact draws from the joint posterior.", partial(_draw_pair, fit.posterior)))
+    if fit.model.batch_shape:  # Pooled data of several designs have no one predictive.
+        return plots
     predictive = cache(fit.predictive)
     for name in fit.model.data_names[:MOST_COORDINATES] or ("observation",):
         plots.append(Plot(f"Predictive law of a new {name}.", partial(_draw_predictive, predictive, name)))

@@ -10,11 +10,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from exactbayes.distributions.spike import SpikeAndSlab
 from exactbayes.errors import DomainError
 from exactbayes.numerics.arrays import Floats
 from exactbayes.report.fit import MOST_COORDINATES, fit_plots
 from exactbayes.report.page import Plot
-from exactbayes.report.text import percent
+from exactbayes.report.text import number, percent
 
 BLUE, GREY, ORANGE = "#1f6fb2", "#7a8591", "#d9730d"
 PANEL = (7.0, 4.0)
@@ -56,8 +57,8 @@ def plot_law(law: Any, ax: Any = None) -> Any:
         return _as_given(axes)
     if not law.proper:
         raise DomainError("An improper prior has no density to plot. Plot the posterior instead.")
-    ax = axes_for(ax)
-    draw_laws(ax, _members(law))
+    members, ax = _members(law), axes_for(_panels(ax, 1)[0])
+    draw_laws(ax, members)
     return ax
 
 
@@ -115,31 +116,26 @@ def draw_intervals(ax: Axes, labels: Sequence[str], lower: Floats, middle: Float
 def _members(law: Any) -> dict[str | None, Any]:
     if not law.batch_shape:
         return {None: law}
-    if math.prod(law.batch_shape) > _MAX_CURVES:
-        raise DomainError(f"A plot holds {_MAX_CURVES} laws at most. Choose some, as in `law[:5].plot()`.")
+    if not 0 < math.prod(law.batch_shape) <= _MAX_CURVES:
+        raise DomainError(f"A plot holds 1 to {_MAX_CURVES} laws. Choose some, as in `law[:5].plot()`.")
     return {str(list(index)): law[index] for index in np.ndindex(law.batch_shape)}
 
 
 def _grid(laws: Sequence[Any]) -> Floats:
     """Points that cover the bulk of `laws`. A heavy tail is cut short, or it would leave nothing to see."""
+    if laws[0].discrete:
+        return np.unique([law.ppf(np.linspace(0.0005, 0.9995, 5 * _POINTS)) for law in laws])
     spans = []
     for law in laws:
-        first, low, high, last = law.ppf(np.array([0.0005, 0.1, 0.9, 0.9995]))
+        body = law.slab if isinstance(law, SpikeAndSlab) else law
+        first, low, high, last = body.ppf(np.array([0.0005, 0.1, 0.9, 0.9995]))
         start, end = max(first, low - 2 * (high - low)), min(last, high + 2 * (high - low))
         lower, upper = law.support()
         margin = 0.15 * (end - start)
         spans.append((lower if start - margin < lower else start, upper if end + margin > upper else end))
     start, end = min(span[0] for span in spans), max(span[1] for span in spans)
-    if laws[0].discrete:
-        return (
-            np.unique(laws[0].ppf(np.linspace(0.0005, 0.9995, 5 * _POINTS))) if len(laws) == 1 else _counts(start, end)
-        )
     # Midpoints, since a density may be infinite at the end of its support.
     return start + (end - start) * (np.arange(_POINTS) + 0.5) / _POINTS
-
-
-def _counts(start: float, end: float) -> Floats:
-    return np.unique(np.round(np.linspace(start, end, _POINTS)))
 
 
 def _curve(ax: Axes, law: Any, x: Floats, **style: Any) -> Floats:
@@ -149,7 +145,10 @@ def _curve(ax: Axes, law: Any, x: Floats, **style: Any) -> Floats:
         (points,) = ax.plot(x, heights, **style)
         ax.vlines(x, 0, heights, color=points.get_color(), alpha=0.5)
     else:
-        ax.plot(x, heights, **style)
+        (curve,) = ax.plot(x, heights, **style)
+        if isinstance(law, SpikeAndSlab):  # An atom has no height on the scale of a density.
+            label = f"{style.get('label') or ''} P(0) = {number(law.p_null)}".strip()
+            ax.axvline(0, color=curve.get_color(), linestyle=":", label=label)
     return heights
 
 
@@ -173,7 +172,10 @@ def _new_axes(count: int) -> list[Axes]:
 
 
 def _panels(ax: Any, count: int) -> list[Axes]:
-    return _new_axes(count) if ax is None else list(np.ravel(ax))
+    axes = _new_axes(count) if ax is None else list(np.ravel(ax))
+    if not axes or not all(isinstance(each, Axes) for each in axes):
+        raise DomainError(f"ax must be a Matplotlib axes or a list of them, got {ax!r:.60}.")
+    return axes
 
 
 def _as_given(axes: list[Axes]) -> Any:
