@@ -34,3 +34,13 @@ def test_the_moments_of_a_law_pressed_against_a_bound():
 
 def test_the_variance_of_a_nearly_certain_value():
     assert eb.Finite([89.111, 8.5], [1, 1e-60]).var() == pytest.approx(1e-60 * 80.611**2, rel=1e-12, abs=0)
+
+
+def test_a_prior_in_deep_conflict_with_a_sample_costs_no_digits():
+    # With equal powers the prior is conjugate: rate² is Gamma(shape + n, 1 / scale² + the sum).
+    n, total, prior = np.array([10, 1e6, 1e9]), 3.0, eb.GeneralizedGamma(2.5, 2, 0.01)
+    posterior = eb.models.Weibull(2).fit_statistics(n=n, sum_power=total, prior=prior, method="quadrature").posterior
+    exact = eb.Gamma(2.5 + n, 1e4 + total) ** 0.5
+    x = exact.isf(0.01)
+    assert_allclose(posterior.logpdf(x), exact.logpdf(x), rtol=0, atol=1e-9)
+    assert_allclose(posterior.sf(x), 0.01, rtol=1e-9)

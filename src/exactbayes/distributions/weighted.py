@@ -50,6 +50,33 @@ class Weight(NamedTuple):
         return Landmark(centre, centre / np.maximum(sharpness, 2 / 3))
 
 
+class Conflict(NamedTuple):
+    """A prior that is a `Weight` in log θ, as any power of a gamma is, and data that lie far out in its tail.
+
+    Both logarithms are then huge where their product peaks, and keep their digits only as changes from there.
+    """
+
+    prior: Weight
+    is_deep: Any
+    peak: Landmark
+
+    @staticmethod
+    def between(prior: Weight, data: Weight) -> Conflict | None:
+        low, high = prior.log_peak() / prior.power, data.log_peak() / data.power
+        is_deep = (prior.log_change(prior.log_peak(), prior.power * (high - low)) < -1e4) & (data.count >= 1)
+        if not anywhere(is_deep := is_deep & (data.log_exposure > -np.inf)):
+            return None
+        low = (np.log(prior.count) - prior.log_exposure) / prior.power
+        low, high = np.minimum(low, high), np.maximum(low, high)
+        for _ in range(48):
+            middle = (low + high) / 2
+            parts = [(part, np.exp(part.log_exposure + part.power * middle)) for part in (prior, data)]
+            rises = sum(part.power * (part.count - exposed) for part, exposed in parts) > 0
+            low, high = choose(rises, middle, low), choose(rises, high, middle)
+        centre, curvature = np.exp(middle), sum(part.power**2 * exposed for part, exposed in parts)
+        return Conflict(prior, is_deep & (abs(middle) < 690), Landmark(centre, centre / np.sqrt(curvature + 1)))
+
+
 class Weighted(Tabulated):
     """Density proportional to that of `law` times `weight`, by quadrature."""
 
@@ -68,16 +95,28 @@ class Weighted(Tabulated):
         return self._values[1]
 
     @cached_property
+    def _conflict(self) -> Conflict | None:
+        law = as_h_law(self.law)
+        if not isinstance(law, Powered) or (form := law._form())[1] is not None:
+            return None
+        shape, _, power, scale = form
+        return Conflict.between(Weight(shape, -power * np.log(scale), power), self.weight)
+
+    @cached_property
     def _origin(self) -> Real:
         """The weight is measured from its highest point within reach, so that a prior in conflict costs no digits."""
         lower, upper = self._support()
-        return np.minimum(np.maximum(self.weight.landmark().centre, lower), upper)
+        origin = np.minimum(np.maximum(self.weight.landmark().centre, lower), upper)
+        return np.where(self._conflict.is_deep, self._conflict.peak.centre, origin)[()] if self._conflict else origin
 
     def _log_unit(self) -> Real:
         """log(density of `law` × weight / `_log_kernel`), less the weight's logarithm at its peak."""
         (law, weight), origin = self._values, self._origin
         peak = weight.log_peak()
-        return weight.log_change(peak, weight.power * np.log(origin) - peak) - law._log_mass
+        log_unit = weight.log_change(peak, weight.power * np.log(origin) - peak) - law._log_mass
+        if self._conflict:
+            return log_unit + np.where(self._conflict.is_deep, law._log_kernel(Points(origin)), 0.0)
+        return log_unit
 
     def _log_integral(self) -> Real:
         """log J, less the weight's logarithm at its peak."""
@@ -87,7 +126,8 @@ class Weighted(Tabulated):
         return self.law._support()
 
     def _landmarks(self) -> Landmarks:
-        return self.weight.landmark(), *self.law._landmarks()
+        landmarks = self.weight.landmark(), *self.law._landmarks()
+        return (*landmarks, self._conflict.peak) if self._conflict else landmarks
 
     def _log_kernel(self, at: Points) -> Real:
         (law, weight), origin = self._values, self._origin
@@ -96,7 +136,12 @@ class Weighted(Tabulated):
             step = log_ratio(at, origin, np.where(origin == upper, -at.below(origin), at.above(origin)))
         else:
             step = at.log - log_origin
-        return times(law._log_kernel(at), weight.log_change(weight.power * log_origin, weight.power * step))
+        log_prior = law._log_kernel(at)
+        if self._conflict:
+            prior, is_deep, _ = self._conflict
+            log_change = prior.log_change(prior.power * log_origin, prior.power * step)
+            log_prior = np.where(is_deep, log_change - step, log_prior)
+        return times(log_prior, weight.log_change(weight.power * log_origin, weight.power * step))
 
     def summary(self, level: float = 0.95) -> Summary:
         law = as_h_law(self.law)
