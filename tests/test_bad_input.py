@@ -26,6 +26,8 @@ CASES = [
     (lambda: GAMMA.plot(ax=3), "Matplotlib axes"),
     (lambda: F.heterogeneous(1e300), "sd < 1e"),
     (lambda: models.TypeII(lambda k, t: eb.Normal(t, k), eb.Gamma([], 1)), "empty batch"),
+    (lambda: math.prod([eb.LogNormal(0, 1)] * 3, start=GAMMA), "3 nested integrals"),
+    (lambda: F.fit(3, eb.Mixture(eb.Poisson, eb.Mixture(eb.HalfNormal, GAMMA * eb.Uniform(1, 2)))), "nested integrals"),
     (lambda: GAMMA.transform(np.log), "Bijection"),
     (lambda: eb.Mixture(eb.Gamma, GAMMA), "from k alone"),
     (lambda: eb.Mixture(lambda k: eb.Finite([k, k + 0.5], [1, 1]), eb.Poisson(1)), "whole values"),

@@ -41,6 +41,7 @@ def _in_words(error: Exception) -> str:
 def main() -> None:
     # Imports make half a million lasting objects, and at the default rate a tenth of a short run goes on scanning them.
     gc.set_threshold(100_000)
+    sys.stdout = sys.stdout or io.TextIOWrapper(io.BytesIO())  # It is None if the shell closed it.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # A console may have no χ.

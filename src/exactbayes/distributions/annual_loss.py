@@ -206,7 +206,11 @@ class AnnualLoss:
         while high > 16 * low > 0:
             middle = math.sqrt(low) * math.sqrt(high)
             low, high = (middle, high) if self._above(middle) > p else (low, middle)
-        return optimize.brentq(lambda x: self._above(x) - p, low, high, xtol=1e-300, rtol=1e-11)
+        root, search = optimize.brentq(
+            lambda x: self._above(x) - p, low, high, xtol=1e-300, rtol=1e-11, full_output=True, disp=False
+        )
+        require(search.converged, "A quantile of the annual loss could not be solved", ConvergenceError)
+        return root
 
     @quiet
     def sf(self, x: Real) -> Real:

@@ -31,6 +31,9 @@ Landmarks: TypeAlias = tuple[Landmark, ...]
 MOST_DRAWS = 1e9
 """Numbers in one sample: 8 GB."""
 
+MOST_INTEGRALS = 2
+"""Inside one another, in a density. Each multiplies the time by some hundreds."""
+
 _LOG_HALF = math.log(0.5)
 _SUMMARY_SIDES = np.array([0.0, 0.0, 1.0])
 
@@ -81,6 +84,11 @@ class Distribution(Batched):
         """The log of the constant by which `_log_kernel` exceeds the density."""
         return 0.0
 
+    @property
+    def _integrals(self) -> int:
+        """How many lie inside one another in a value of the density."""
+        return max((part._integrals for part in self._values if isinstance(part, Distribution)), default=0)
+
     def _log_expectation(self, factor: Factor) -> Real:
         return self._integral(Bound(_unsigned, factor), factor.landmarks)[0]
 
@@ -117,6 +125,14 @@ def _unsigned(factor: Factor, at: Points) -> Signed:
 def signed(function: Callable[[Any], Real], at: Any) -> Signed:
     value = function(at)
     return np.log(np.abs(value)), np.sign(value)
+
+
+def require_shallow(law: Distribution) -> None:
+    if (integrals := law._integrals) > MOST_INTEGRALS:
+        raise DomainError(
+            f"This law's density takes {integrals} nested integrals, and the limit is {MOST_INTEGRALS}. Use fewer "
+            "mixtures or factors; any number of factors from the H family count as one."
+        )
 
 
 def generator(rng: Any) -> np.random.Generator:

@@ -74,6 +74,10 @@ class Mixture(Distribution):
     def mixing(self) -> Any:
         return self._values[1]
 
+    @property
+    def _integrals(self) -> int:
+        return isinstance(self._fields.get("mixing"), Continuous) + super()._integrals
+
     def _sample(self, rng: np.random.Generator, shape: Shape) -> Real:
         family, weights = self._parts()
         return family(points_of(weights._sample(rng, shape), weights.event_shape))._sample(rng, shape)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.base import Factor, Landmarks
+from exactbayes.distributions.base import Factor, Landmarks, require_shallow
 from exactbayes.distributions.batched import Bound, fill_gaps
 from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.h_family import Gammas, HLaw
@@ -61,6 +61,11 @@ class Product(Continuous):
 
     def __init__(self, first: Continuous, second: Continuous) -> None:
         self._store({"first": first, "second": second})
+        require_shallow(self)
+
+    @property
+    def _integrals(self) -> int:
+        return 1 + super()._integrals
 
     def __repr__(self) -> str:
         return " * ".join(map(repr, self._values))
@@ -106,6 +111,7 @@ class HProduct(Product, Inverted):
     """Of two H laws. The integrals are left for the few points where the Mellin transform cannot be inverted."""
 
     _is_strict = False
+    _integrals = 0
 
     def _gammas(self) -> Gammas:
         first, second = self._values

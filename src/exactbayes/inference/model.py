@@ -17,7 +17,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from exactbayes.distributions.base import Distribution, Factor, Univariate
+from exactbayes.distributions.base import Distribution, Factor, Univariate, require_shallow
 from exactbayes.distributions.batched import Batched, Bound, batch_shape_of
 from exactbayes.distributions.domains import REAL, Domain
 from exactbayes.distributions.improper import Improper
@@ -222,6 +222,7 @@ def prior_within(prior: Any, name: str, domain: Domain) -> Univariate:
         return law._within(domain.lower, domain.upper)
     if not isinstance(law, Univariate):
         raise DomainError(f"The prior of {name} must be the law of one number, got {law!r}.")
+    require_shallow(law)
     lower, upper = law._support()
     inside = domain.contains(lower) | (not law.discrete and lower == domain.lower)
     inside = inside & (domain.contains(upper) | ((not law.discrete or np.isinf(upper)) & (upper == domain.upper)))

@@ -41,4 +41,7 @@ def _newton_point(curvature: Floats, gradient: Floats, weights: Floats) -> Float
     scale = np.sqrt(np.maximum(curvature.diagonal(), 1.0))
     root = cholesky(curvature / np.outer(scale, scale) + _RIDGE * np.eye(len(scale)))
     target = root @ (weights * scale) + solve_triangular(root, gradient / scale, trans="T")
-    return nnls(root, target, maxiter=50 * len(scale))[0] / scale
+    try:
+        return nnls(root, target, maxiter=50 * len(scale))[0] / scale
+    except RuntimeError as error:
+        raise ConvergenceError("A step for the weights of the mixture did not converge.") from error

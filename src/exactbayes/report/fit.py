@@ -27,7 +27,8 @@ def page(result: Posteriors) -> Page:
         del columns["status"]
     if result.fit is not None and "problem" not in columns:
         answer = [_in_words(result, row) for row in range(len(result))]
-        answer.append(f"The log evidence is {columns['log_evidence'][0]:.6g}.")
+        caveat = "" if result.fit.prior.proper else ", but under an improper prior its level is arbitrary"
+        answer.append(f"The log evidence is {columns['log_evidence'][0]:.6g}{caveat}.")
         return Page(title=result.title, answer=answer, table=columns, plots=fit_plots(result.fit, result.level))
     level = percent(result.level)
     # With several parameters, every summary would make the table too wide to read. Data files keep them all.
@@ -67,7 +68,7 @@ def _in_words(result: Posteriors, row: int) -> str:
     return (
         f"{result.columns['parameter'][row]} has a posterior median of {value['median']} (mean {value['mean']}, "
         f"sd {value['sd']}), and lies between {value['lower']} and {value['upper']} "
-        f"with {percent(result.level)} probability."
+        f"with {'at least ' * result.fit.posterior.discrete}{percent(result.level)} probability."
     )
 
 
