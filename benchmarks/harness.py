@@ -10,7 +10,7 @@ import numpy as np
 
 import exactbayes as eb
 
-SECONDS_PER_SIDE = 1.5
+SECONDS_PER_SIDE = 1.0
 
 
 @dataclass(frozen=True)

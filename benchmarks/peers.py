@@ -17,6 +17,7 @@ SIX_DIGITS = 1e-6
 DRAWS = 4000
 
 QUADRATURE = "SciPy quadrature, six digits"
+PLAIN_QUADRATURE = "quadrature on `scipy.stats` densities"
 NUTS = "4,000 warm NUTS draws"
 NUTS_RTOL = 0.5
 """Sampling error in a tail quantile is some per cent, and more near zero. This only catches a wrong model."""
@@ -64,6 +65,11 @@ def quadrature_summary(log_density, lower, upper, centre):
     """For one parameter with a finite variance. `centre` is a point near the peak, which the peer gets for free."""
     peak = log_density(centre)
     return _describe(lambda t: math.exp(log_density(t) - peak), lower, upper, centre)
+
+
+def plain_quadrature_summary(prior, likelihood, lower, upper, centre):
+    """As it is usually written, from a frozen prior and a `logpdf` of `scipy.stats`."""
+    return quadrature_summary(lambda t: prior.logpdf(t) + likelihood(t), lower, upper, centre)
 
 
 def quadrature_summary_2d(log_density, first, second):

@@ -39,7 +39,7 @@ def main():
                 print(row(results[-1]), file=sys.stderr, flush=True)
         results = with_group_means(results)
         results.sort(key=lambda result: (result.ratio is None, result.ratio or -result.ours))
-        print(f"## {suite.__doc__.splitlines()[0].rstrip('.')}\n")
+        print(f"### {suite.__doc__.splitlines()[0].rstrip('.')}\n")
         print("| Work | Ours | Peer | Its time | Ratio | Target | Difference |\n|---|--:|---|--:|--:|--:|--:|")
         print(*map(row, results), sep="\n", end="\n\n", flush=True)
         agreed &= all(result.agrees for result in results)

@@ -14,11 +14,13 @@ import numpy as np
 from peers import (
     NUTS,
     NUTS_RTOL,
+    PLAIN_QUADRATURE,
     QUADRATURE,
     SIX_DIGITS,
     five_numbers,
     integral,
     nuts_summary,
+    plain_quadrature_summary,
     quadrature_summary,
     quadrature_summary_2d,
 )
@@ -294,7 +296,24 @@ def lomax_cases():
     yield Case(f"{name}: 4,000 posterior draws", lambda: fit().posterior.sample(4000), NUTS, by_nuts, 2, rtol=None)
 
 
+def plain_cases():
+    gamma = stats.gamma(3, scale=4)
+    in_scipy = {
+        "χ²": (gamma, lambda x, nc: stats.ncx2.logpdf(x, 4, nc)),
+        "F": (gamma, lambda x, nc: stats.ncf.logpdf(x, 4, 20, nc)),
+        "Student normal mixture": (stats.norm(3, 2), lambda x, mean: stats.t.logpdf(x, 5, mean)),
+    }
+    for problem in one_parameter_problems():
+        if problem.name in in_scipy:
+            prior, likelihood = in_scipy[problem.name]
+            theirs = partial(plain_quadrature_summary, prior, partial(likelihood, problem.x), *problem.span)
+            yield Case(
+                f"{problem.name}: one summary", lambda p=problem: five_numbers(p.fit()), PLAIN_QUADRATURE, theirs, 100
+            )
+
+
 def cases():
+    yield from plain_cases()
     for problem in one_parameter_problems():
         yield from one_parameter_cases(problem)
     yield from vector_cases()

@@ -5,8 +5,18 @@ from functools import partial
 
 import numpy as np
 from harness import Case
-from peers import NUTS, NUTS_RTOL, QUADRATURE, five_numbers, nuts_summary, quadrature_summary, quadrature_summary_2d
-from scipy import special
+from peers import (
+    NUTS,
+    NUTS_RTOL,
+    PLAIN_QUADRATURE,
+    QUADRATURE,
+    five_numbers,
+    nuts_summary,
+    plain_quadrature_summary,
+    quadrature_summary,
+    quadrature_summary_2d,
+)
+from scipy import special, stats
 
 import exactbayes as eb
 
@@ -94,5 +104,11 @@ def cases():
     by_quadrature = partial(doubly_noncentral_by_quadrature, rung_densities())
     by_nuts = nuts_summary(doubly_noncentral_model, "nc1", "nc2")
     yield from model_cases("DoublyNoncentralF", doubly_noncentral, (DF1, F), by_quadrature, by_nuts)
+    prior, likelihood = (
+        stats.gamma(RATE[0], scale=1 / RATE[1]),
+        partial(stats.betaprime.logpdf, X, SHAPE, MIXING_SHAPE, 0),
+    )
+    plain = partial(plain_quadrature_summary, prior, likelihood, 0, math.inf, 2.0)
+    yield Case("GammaGamma: summary", lambda: five_numbers(gamma_gamma()), PLAIN_QUADRATURE, plain, 100, 2e-5)
     by_nuts = nuts_summary(gamma_gamma_model, "rate")
     yield from model_cases("GammaGamma", gamma_gamma, (SHAPE, X), gamma_gamma_by_quadrature, by_nuts)
