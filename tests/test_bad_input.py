@@ -38,7 +38,7 @@ CASES = [
     (lambda: eb.effect(STATISTIC, level=[0.9, 0.95]), "level must be one number"),
     (lambda: eb.effect(STATISTIC, scale=[]), "scale cannot be"),
     (lambda: eb.effect("z = 2", n=1e13), "up to 1e"),
-    (lambda: eb.effect(STATISTIC, prior="Normal(0, 1e-300)"), "nine digits; check"),
+    (lambda: eb.effect("z = 0", n=1, prior="Normal(1e7, 1)"), "nine digits; check"),
     (lambda: eb.replicate(STATISTIC, alpha=None), "alpha must be a real number"),
     (lambda: eb.replicate(STATISTIC, prior=eb.Poisson(2)), "continuous law"),
     (lambda: eb.tail([0, -1]), "no values above zero"),
