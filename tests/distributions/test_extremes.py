@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 
 import exactbayes as eb
 
@@ -44,3 +45,31 @@ def test_a_prior_in_deep_conflict_with_a_sample_costs_no_digits():
     x = exact.isf(0.01)
     assert_allclose(posterior.logpdf(x), exact.logpdf(x), rtol=0, atol=1e-9)
     assert_allclose(posterior.sf(x), 0.01, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: eb.models.Exponential().fit_statistics(n=1e5, total=100, prior=stats.rice(1)).posterior.mean(),
+        lambda: eb.models.NoncentralT(np.inf).fit([1, 100], stats.laplace(0, [1, 0.02])).log_evidence,
+        lambda: eb.models.NoncentralT(np.inf).fit(30, stats.laplace(0, 0.02)).posterior.logsf(15),
+        lambda: eb.models.NoncentralT(np.inf).fit(30, stats.laplace(0, 0.02)).posterior.pdf(15),
+    ],
+)
+def test_a_scipy_prior_is_refused_where_its_logpdf_underflows(call):
+    with pytest.raises(eb.ConvergenceError):
+        call()
+
+
+def test_such_a_prior_serves_elsewhere():
+    # Far from the kink, a Laplace prior only shifts a normal likelihood.
+    posterior = eb.models.NoncentralT(np.inf).fit([30, -60], stats.laplace(0, [0.5, 0.25])).posterior
+    assert_allclose(posterior.logsf([40, -50]), eb.Normal(0, 1).logsf([12, 6]), rtol=1e-10)
+
+
+def test_a_noisy_density_is_refused_but_its_quantiles_are_not():
+    posterior = eb.models.NoncentralT(np.inf).fit(2e4, eb.Normal(0, 1).truncate(0, np.inf)).posterior
+    assert posterior.median() == pytest.approx(1e4, rel=1e-11)
+    for method in (posterior.pdf, posterior.sf):
+        with pytest.raises(eb.ConvergenceError, match="fewer than nine digits"):
+            method(1e4)

@@ -12,7 +12,8 @@ from exactbayes.distributions import many_points
 from exactbayes.distributions.base import Factor, Landmarks, Univariate, blend
 from exactbayes.distributions.batched import CHUNK, batch_shape_of, flat, in_chunks, prepare, row_numbers, take
 from exactbayes.distributions.intervals import shortest_interval
-from exactbayes.distributions.table import Table
+from exactbayes.distributions.table import MOST_NOISE, NOISY, SUSPECT_LOG, UNKNOWN, Table
+from exactbayes.errors import ConvergenceError, require
 from exactbayes.numerics.arrays import Floats, Indices, Real, anywhere, everywhere, flatten, quiet
 from exactbayes.numerics.axis import Axis, Points
 from exactbayes.numerics.caching import cached_property
@@ -84,6 +85,10 @@ class Continuous(Univariate):
         from exactbayes.distributions.tilted import Tilted
 
         return Tilted(self, factor)
+
+    def _known_range(self) -> tuple[Real, Real] | None:
+        """Where the density can be computed, if that is not the whole support. An end is NaN if it is no limit."""
+        return None
 
     def _axis(self) -> Axis:
         return Axis.over(*self._support(), self._landmarks()[0])
@@ -195,6 +200,26 @@ class Tabulated(Continuous):
 
     def _log_density(self, at: Points) -> Real:
         return self._log_kernel(at) - self._log_mass
+
+    def _checked(self, method: str, x: Any) -> Points:
+        at = super()._checked(method, x)
+        if method in ("pdf", "logpdf"):
+            self._require_a_density(at, underflows=method == "pdf")
+        else:
+            self._require_little_noise()
+        return at
+
+    def _require_little_noise(self) -> None:
+        require(self._by_rows(lambda table: (table.noise,))[0] < MOST_NOISE, NOISY, ConvergenceError)
+
+    def _require_a_density(self, at: Points, underflows: bool) -> None:
+        if anywhere(abs(self._log_mass) > SUSPECT_LOG):
+            self._require_little_noise()
+        if known := self._known_range():
+            for edge, beyond in zip(known, (at.x < known[0], at.x > known[1]), strict=True):
+                if anywhere(beyond := beyond & (at.x > self._support()[0]) & (at.x < self._support()[1])):
+                    is_zero = underflows & (self._log_density(Points(edge)) < -700)
+                    require(~beyond | is_zero, UNKNOWN, ConvergenceError, x=at.x)
 
     def _log_tail(self, at: Points, upper: Any) -> Real:
         return self._look_up(Table.log_tail, at, upper)

@@ -14,9 +14,11 @@ from exactbayes.distributions.discrete import Discrete
 from exactbayes.distributions.finite import Finite
 from exactbayes.errors import DomainError, require
 from exactbayes.numerics.arrays import Real, anywhere, as_real, quiet
-from exactbayes.numerics.axis import Landmark, Points
+from exactbayes.numerics.axis import Axis, Landmark, Points
 
 _QUANTILES = (0.001, 0.05, 0.25, 0.5, 0.75, 0.95, 0.999)
+_PROBES = np.geomspace(1e-6, 1400, 128)[:, None] * [-1, 1]
+_LOG_LEAST = -708.0
 
 
 class _Foreign(Batched):
@@ -54,6 +56,9 @@ class ForeignContinuous(_Foreign, Tabulated):
         message = f"The density of {self!r} must integrate to 1; it may be circular or have a narrow spike"
         require(np.abs(mass - 1) < 1e-8, message, mass=mass)
 
+    def _known_range(self) -> tuple[Real, Real] | None:
+        return self._fields["_known"]
+
     def _log_kernel(self, at: Points) -> Real:
         lower, upper = self._support()
         x = at.x
@@ -67,7 +72,12 @@ class ForeignContinuous(_Foreign, Tabulated):
                 x = np.where(close & (distance < 256 * ulp), bound + inward * 256 * ulp, x)
                 power = np.nan_to_num((near - nearer) / math.log(16), posinf=0.0, neginf=0.0)
                 correction = correction + np.where(close, power * np.log(distance / np.abs(x - bound)), 0.0)
-        return self._call("logpdf", x) + correction
+        log_density = self._call("logpdf", x)
+        if known := self._known_range():
+            # The last few values before an underflow have lost their digits.
+            is_lost = (x + 1e-12 * abs(x) < known[0]) | (x - 1e-12 * abs(x) > known[1])
+            log_density = np.where(is_lost, -np.inf, log_density)
+        return log_density + correction
 
 
 class ForeignDiscrete(_Foreign, Discrete):
@@ -102,5 +112,29 @@ def _from_scipy(source: Any, role: str) -> Univariate:
     for component in getattr(source, "components", ()):  # A narrow one can hide between the quantiles.
         marks += _from_scipy(component, role)._landmarks()[:1]
     shape = np.shape(points[3])
-    kind = ForeignDiscrete if discrete else ForeignContinuous
-    return kind._of(source=source, _shape=shape, _index=row_numbers(shape), _lower=lower, _upper=upper, _marks=marks)
+    fields = {"source": source, "_shape": shape, "_index": row_numbers(shape), "_lower": lower, "_upper": upper}
+    if discrete:
+        return ForeignDiscrete._of(**fields, _marks=marks)
+    known = _range_before_underflow(source, Axis.over(lower, upper, marks[0]), points[3])
+    return ForeignContinuous._of(**fields, _marks=marks, _known=known)
+
+
+def _range_before_underflow(source: Any, axis: Axis, median: Real) -> tuple[Real, Real] | None:
+    """Many of SciPy's `logpdf` are the logarithm of `pdf`, and so are −inf wherever that is below 1e-308."""
+    trailing = (1,) * np.ndim(median)
+    u = axis.coordinate(Points(median)) + _PROBES.reshape(-1, 2, *trailing)
+    lost: Any = False
+    for _ in range(4):
+        logs = source.logpdf(axis.points(np.clip(u, -700, 700))[0].x)
+        first = np.maximum(np.argmax(~(logs > _LOG_LEAST), axis=0), 1)[None]
+        # A true logarithm passes through the thousands on its way down.
+        is_true = ((logs < -750) & (logs > -np.inf)).any(axis=0)
+        lost = (lost | (logs == -np.inf).any(axis=0)) & ~is_true
+        if not lost.any():
+            return None
+        inner, outer = (np.take_along_axis(u, place, 0)[0] for place in (first - 1, first))
+        u = np.linspace(inner, outer, 32)
+    edges = axis.points(inner)[0].x
+    # A density that drops to zero from an ordinary height really ends there.
+    lower, upper = np.where(lost & (source.logpdf(edges) < -600), edges, np.nan)
+    return lower, upper

@@ -9,17 +9,31 @@ import numpy as np
 
 from exactbayes.distributions.base import Landmarks, offset, signed, squared_distance, value_of
 from exactbayes.distributions.batched import Bound, batch_shape_of, prepare, take
+from exactbayes.errors import ConvergenceError, require
 from exactbayes.numerics.arrays import Floats, Indices, Real, anywhere, everywhere
 from exactbayes.numerics.axis import Axis, Points
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.maximum import polish_maximum
-from exactbayes.numerics.quadrature import Quadrature, Signed, plan, times
+from exactbayes.numerics.quadrature import Integrand, Quadrature, Signed, plan, times
 from exactbayes.numerics.roots import solve_increasing
 
 if TYPE_CHECKING:
     from exactbayes.distributions.continuous import Continuous
 
+MOST_NOISE = 2e-10
+SUSPECT_LOG = 1e3
+"""A log kernel of this size may be a difference of far larger terms."""
+NOISY = (
+    "Rounding leaves this law's density fewer than nine digits: it is extremely narrow, or its prior and data are in "
+    "extreme conflict. Its quantiles are still exact"
+)
+UNKNOWN = (
+    "The result depends on a SciPy density where its logpdf underflows. Use one of exactbayes's own families, or a "
+    "prior that is closer to the data"
+)
 _NARROW = 1e-4
+# A mesh answers for shares down to 1e-11, so what it cannot see must be below 1e-20.
+_LOG_UNSEEN = -46.0
 
 
 class Table:
@@ -44,7 +58,32 @@ class Table:
         # The integrand must not hold `self`, or the mesh would outlive it until the next garbage collection.
         law, axis = self._law, self._axis
         layout = plan(self.size, axis, self._landmarks)
-        return Quadrature.of(lambda rows, u: (_log_kernel(law, axis, rows, u)[1], None), layout)
+        return self._integrate(lambda rows, u: (_log_kernel(law, axis, rows, u)[1], None), layout)
+
+    def _integrate(
+        self, integrand: Integrand, layout: Floats, rows: Any = slice(None), bounds: Any = (-np.inf, np.inf)
+    ) -> Quadrature:
+        """The integrals for these rows between `bounds`, unless they reach to where the density is unknown."""
+        quadrature = Quadrature.of(integrand, layout)
+        for side, edge in enumerate(self._law._known_range() or ()):
+            u = np.broadcast_to(self._axis.coordinate(Points(edge)), self.size)[rows]
+            if (reached := (bounds[1] > u if side else bounds[0] < u) & np.isfinite(u)).any():
+                heights = integrand(np.arange(len(u))[:, None], np.where(reached, u, 0.0)[:, None])[0]
+                is_unseen = np.ravel(heights) <= quadrature.total()[0] + _LOG_UNSEEN
+                require(~reached | is_unseen, UNKNOWN, ConvergenceError)
+        return quadrature
+
+    @cached_property
+    def noise(self) -> Floats:
+        """The rounding error in the log kernel, on the flank of its peak. It is measured only where it may matter."""
+        (log_peak, width), rows = self._whole.peak(), np.arange(self.size)
+        if not anywhere((abs(log_peak) > SUSPECT_LOG) | (width < 10 * _NARROW)):
+            return np.zeros(self.size)
+        flank = self._whole.locate(rows, np.full(self.size, -3.0), np.ones(self.size))[0]
+        # Over steps this short a fourth difference is all rounding, and typically 5.6 times that of one value.
+        logs = self.log_kernel(rows[:, None], flank[:, None] + 1e-4 * width[:, None] * np.arange(40))[1]
+        noise = np.median(np.abs(np.diff(logs, 4)), axis=1) / 5.6
+        return np.maximum(np.nan_to_num(noise), 1e-16 * abs(log_peak))
 
     @cached_property
     def log_mass(self) -> Floats:
@@ -62,7 +101,7 @@ class Table:
             prepare(function)
         # An integrand with landmarks of its own may peak anywhere. One without is a plain function of x.
         layout = plan(self.size, self._axis, self._landmarks + landmarks, far=bool(landmarks))
-        return Quadrature.of(integrand, layout).total()
+        return self._integrate(integrand, layout).total()
 
     def _average(self, function: Callable[[Points], Signed]) -> Floats:
         def factor(rows: Indices, u: Floats) -> Signed:
@@ -80,6 +119,8 @@ class Table:
             and not everywhere(variance > (_NARROW * mean) ** 2)
             and (centre := self._origin()).any()
         ):
+            # The nodes average some of the noise away.
+            require(self.noise < 4 * MOST_NOISE, NOISY, ConvergenceError)
             mean, variance = self.moments(Bound(offset, centre))
             return centre + mean, variance
         if anywhere(unresolved := np.isnan(mean)):
@@ -114,7 +155,7 @@ class Table:
 
         bounds = np.where(upper, u, -np.inf), np.where(upper, np.inf, u)
         layout = plan(len(rows), self.axis(rows), take(self._landmarks, rows), *bounds)
-        return Quadrature.of(integrand, layout).log_total() - self.log_mass[rows]
+        return self._integrate(integrand, layout, rows, bounds).log_total() - self.log_mass[rows]
 
     def log_tail(self, rows: Indices, at: Points, upper: Floats) -> Floats:
         u = self.axis(rows).coordinate(at)

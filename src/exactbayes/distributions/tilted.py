@@ -30,6 +30,9 @@ class Tilted(Tabulated):
     def _support(self) -> tuple[Real, Real]:
         return self._values[0]._support()
 
+    def _known_range(self) -> tuple[Real, Real] | None:
+        return self._values[0]._known_range()
+
     def _landmarks(self) -> Landmarks:
         law, factors = self._values
         return sum((factor.landmarks for factor in factors), ()) + law._landmarks()
@@ -55,6 +58,9 @@ class Truncated(Tabulated):
 
     def _support(self) -> tuple[Real, Real]:
         return self._values[1], self._values[2]
+
+    def _known_range(self) -> tuple[Real, Real] | None:
+        return self._values[0]._known_range()
 
     def _landmarks(self) -> Landmarks:
         law, lower, upper = self._values

@@ -125,6 +125,9 @@ class Weighted(Tabulated):
     def _support(self) -> tuple[Real, Real]:
         return self.law._support()
 
+    def _known_range(self) -> tuple[Real, Real] | None:
+        return self._values[0]._known_range()
+
     def _landmarks(self) -> Landmarks:
         landmarks = self.weight.landmark(), *self.law._landmarks()
         return (*landmarks, self._conflict.peak) if self._conflict else landmarks

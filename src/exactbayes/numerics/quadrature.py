@@ -110,6 +110,10 @@ class Quadrature:
     def log_total(self) -> Floats:
         return self._totals[:, mesh.UNIT] + np.log(self._totals[:, mesh.TOTAL])
 
+    def peak(self) -> tuple[Floats, Floats]:
+        """The logarithm of the integrand's largest value, and the width over which that would give the integral."""
+        return self._totals[:, mesh.UNIT], self._totals[:, mesh.TOTAL]
+
     def weighted(self, factor: Integrand) -> Quadrature:
         """The averages of `factor` under the (positive) integrand, starting from the values at hand."""
         unit = self.log_total()
