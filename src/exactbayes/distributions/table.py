@@ -119,8 +119,8 @@ class Table:
             and not everywhere(variance > (_NARROW * mean) ** 2)
             and (centre := self._origin()).any()
         ):
-            # The nodes average some of the noise away.
-            require(self.noise < 4 * MOST_NOISE, NOISY, ConvergenceError)
+            # The nodes average most of the noise away.
+            require(self.noise < 10 * MOST_NOISE, NOISY, ConvergenceError)
             mean, variance = self.moments(Bound(offset, centre))
             return centre + mean, variance
         if anywhere(unresolved := np.isnan(mean)):

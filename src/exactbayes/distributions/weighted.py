@@ -107,7 +107,7 @@ class Weighted(Tabulated):
         """The weight is measured from its highest point within reach, so that a prior in conflict costs no digits."""
         lower, upper = self._support()
         origin = np.minimum(np.maximum(self.weight.landmark().centre, lower), upper)
-        return np.where(self._conflict.is_deep, self._conflict.peak.centre, origin)[()] if self._conflict else origin
+        return choose(self._conflict.is_deep, self._conflict.peak.centre, origin) if self._conflict else origin
 
     def _log_unit(self) -> Real:
         """log(density of `law` × weight / `_log_kernel`), less the weight's logarithm at its peak."""
