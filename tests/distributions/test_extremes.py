@@ -73,3 +73,9 @@ def test_a_noisy_density_is_refused_but_its_quantiles_are_not():
     for method in (posterior.pdf, posterior.sf):
         with pytest.raises(eb.ConvergenceError, match="fewer than nine digits"):
             method(1e4)
+
+
+def test_a_quantile_just_above_the_panels_that_a_mesh_neglects():
+    law = eb.models.NoncentralBeta(2.2943, 45.096).fit(0.0056395, stats.lognorm(1.596, scale=46.826)).posterior
+    p = np.geomspace(1e-22, 1e-12, 41)
+    assert_allclose(law.sf(law.isf(p)), p, rtol=1e-8)

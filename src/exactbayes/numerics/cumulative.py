@@ -16,6 +16,8 @@ SCRATCH = 2, _FACTOR + 1
 _ACCURACY = 1e-9
 # A panel's error estimate bounds the interpolant. Its integral is ten times better or more.
 _INTEGRATED = 0.2
+# Panels more than e^50 below the peak count as zero, and may hold this much between them.
+_FLUSHED = 1e-20
 
 
 @borrowing
@@ -91,7 +93,7 @@ def log_shares(
                 share += factor * half * evaluate_with_slope(own[_COEFFICIENTS:_FILLED], t)[0]
                 break
             share += factor * mesh[panel, VALUE]
-        trusted = reached and error + 1e-20 < _ACCURACY * share
+        trusted = reached and error + _FLUSHED < _ACCURACY * share
         out[0, i] = math.log(min(share / totals[row, TOTAL], 1.0)) if trusted else math.nan
 
 
@@ -112,6 +114,7 @@ def locate(
         share = math.exp(log_p[i]) * totals[row, TOTAL]
         error = totals[row, BEFORE + is_upper]
         left, u = share - error, math.nan
+        error += _FLUSHED
         for panel in _panels_of(mesh, row, is_upper):
             factor, half = scratch[panel, 0, _FACTOR], 0.5 * (mesh[panel, HIGH] - mesh[panel, LOW])
             error += factor * (_INTEGRATED * mesh[panel, ERROR] + 1e-14 * mesh[panel, VALUE])
