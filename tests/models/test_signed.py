@@ -112,3 +112,9 @@ def test_simulated_correlations():
 def test_one_sided_bayes_factor_against_the_data():
     fit = R(64).fit(-0.856, eb.Uniform(0, 1))
     assert np.exp(fit.log_bayes_factor(rho=0)) == pytest.approx(0.0185712415765, rel=1e-10)
+
+
+@pytest.mark.parametrize("sd", [1e-7, 1e-9, 1e-12, 1e-20, 1e-100])
+def test_a_prior_far_narrower_than_the_likelihood(sd):
+    summary = eb.models.NoncentralT(9).fit(2, eb.Normal(0, sd)).summary()
+    assert summary.sd == pytest.approx(sd, rel=1e-10, abs=0)

@@ -91,3 +91,8 @@ def test_mass_beyond_the_floats_is_added_only_if_it_is_a_pure_power():
     assert eb.Gamma(0.01, 1).expect(lambda x: np.exp(-x)) == pytest.approx(2**-0.01, rel=1e-10)
     with pytest.raises(eb.ConvergenceError):
         eb.LogLogistic(0.01, 1).expect(lambda x: np.exp(-x))
+
+
+def test_a_peak_narrower_than_the_floats_is_refused():
+    with pytest.raises(eb.ConvergenceError):
+        integral(lambda _, u: -(((u - np.log(3.0)) / 1e-14) ** 2), Landmark(3.0, 1e-13))

@@ -9,7 +9,7 @@ import numpy as np
 from exactbayes.distributions.base import Factor, Landmarks
 from exactbayes.distributions.continuous import Continuous, Tabulated
 from exactbayes.errors import require
-from exactbayes.numerics.arrays import Real, quiet
+from exactbayes.numerics.arrays import Real, anywhere, choose, quiet
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.numerics.quadrature import times
 
@@ -35,7 +35,13 @@ class Tilted(Tabulated):
 
     def _landmarks(self) -> Landmarks:
         law, factors = self._values
-        return sum((factor.landmarks for factor in factors), ()) + law._landmarks()
+        given, own = sum((factor.landmarks for factor in factors), ()), law._landmarks()
+        # The line's axis is centred on the first. Far from that centre, a much narrower prior would lose its digits.
+        if given and len(own) == 1 and anywhere(swap := (own[0].width > 0) & (own[0].width < 1e-3 * given[0].width)):
+            pairs = list(zip(own[0], given[0], strict=True))
+            first, last = ([choose(swap, a, b) for a, b in pairs], [choose(swap, b, a) for a, b in pairs])
+            return Landmark(*first), *given[1:], Landmark(*last)
+        return given + own
 
     def _log_kernel(self, at: Points) -> Real:
         law, factors = self._values

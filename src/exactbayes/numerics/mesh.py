@@ -259,8 +259,12 @@ def review(mesh: Floats, plan: Floats, tolerance: float, totals: Floats, out: Fl
             record = mesh[panel]
             if panel == first and abs(totals[row, BEFORE]) > _TRUNCATION * size:
                 count = _extend(mesh, panel, ZERO, reach, abs(totals[row, BEFORE]) / (_TRUNCATION * size), out, count)
-            rough = relative_exp(record[SCALE] - unit) * record[ERROR] > tolerance * size
-            if rough and not settled and record[HIGH] - record[LOW] > 1e-14 * max(1.0, abs(record[LOW])):
+            error = relative_exp(record[SCALE] - unit) * record[ERROR]
+            can_split = record[HIGH] - record[LOW] > 1e-14 * max(1.0, abs(record[LOW]))
+            # A peak too narrow for floats is a failure, unless the logarithm is so large that its width cannot show.
+            if error > 20 * tolerance * size and not (can_split or settled) and abs(unit) < 1e11:
+                totals[row, UNIT] = math.nan
+            if error > tolerance * size and can_split and not settled:
                 count = _split(record, out, count)
             else:
                 for field in range(FIELDS):
