@@ -79,3 +79,17 @@ def test_a_quantile_just_above_the_panels_that_a_mesh_neglects():
     law = eb.models.NoncentralBeta(2.2943, 45.096).fit(0.0056395, stats.lognorm(1.596, scale=46.826)).posterior
     p = np.geomspace(1e-22, 1e-12, 41)
     assert_allclose(law.sf(law.isf(p)), p, rtol=1e-8)
+
+
+def test_either_observation_may_be_the_far_one():
+    # Under a flat prior, the next value is the last one plus two Cauchy errors.
+    predictive, x = eb.models.NormalMixture.student(1).fit(0, eb.Improper()).predictive(), 10.0 ** np.r_[3, 15, 20, 80]
+    assert_allclose([predictive.sf(x), predictive.pdf(-x)], [eb.Cauchy(0, 2).sf(x), eb.Cauchy(0, 2).pdf(x)], rtol=1e-10)
+
+
+@pytest.mark.parametrize("x", [1e12, 1e15, 1e20])
+def test_a_likelihood_too_narrow_for_floats_is_refused(x):
+    predictive = eb.models.NoncentralT(np.inf).prior_predictive(eb.Cauchy(0, 1))
+    assert predictive.sf(x) == pytest.approx(1 / (math.pi * x), rel=1e-10, abs=0)
+    with pytest.raises(eb.ConvergenceError):
+        predictive.pdf(x)

@@ -14,12 +14,13 @@ from exactbayes.distributions.domains import DIMENSION, POSITIVE, REAL
 from exactbayes.distributions.elementary import Normal
 from exactbayes.distributions.joint import Coordinates, Joint, split, stacked
 from exactbayes.distributions.joint_mixture import JointMixture
+from exactbayes.distributions.mixture import bulk
 from exactbayes.distributions.represented import represented
 from exactbayes.distributions.smooth_mixture import SmoothMixture
 from exactbayes.distributions.summary import Summary
 from exactbayes.distributions.transforms import shifted
 from exactbayes.errors import DomainError
-from exactbayes.numerics.arrays import Real, Shape, choose, quiet
+from exactbayes.numerics.arrays import Real, Shape, anywhere, choose, quiet
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.special.gamma import LOG_SQRT_2PI
 
@@ -101,8 +102,21 @@ class Shrinkage(Batched):
         return origin, Shrinkage(x, target, sd, j)
 
 
+def likely_variances(mixing: Any, distance: Real) -> Landmarks:
+    """A value at this distance may be due to a variance far above the usual, which is a second bump in an integral."""
+    (usual,) = bulk(mixing)
+    square = np.minimum(distance * distance, 1e290)
+    if mixing.discrete or not anywhere(square > 1e6 * usual.centre):
+        return (usual,)
+    square = np.maximum(square, usual.centre)
+    return usual, Landmark(square, square)
+
+
 class ShrunkMixture(SmoothMixture):
     """A `Shrinkage` of one number, mixed over k. It may have one mode at x and another at the target."""
+
+    def _likely_mixing(self, at: Points) -> Landmarks:
+        return likely_variances(self.mixing, at.above(self._values[0]._values[0][0]))
 
     def _landmarks(self) -> Landmarks:
         (x,), (target,), sd, j = self._values[0]._values

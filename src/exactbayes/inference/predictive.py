@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from exactbayes.distributions.base import Distribution
 from exactbayes.distributions.batched import Bound
@@ -11,9 +14,10 @@ from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.discrete import Discrete
 from exactbayes.distributions.joint import split
 from exactbayes.distributions.joint_mixture import JointMixture
-from exactbayes.distributions.mixture import Mixture, UnivariateMixture, probe_points
-from exactbayes.numerics.arrays import Real
-from exactbayes.numerics.axis import Points
+from exactbayes.distributions.mixture import Mixture, UnivariateMixture, component_density, probe_points
+from exactbayes.errors import ConvergenceError, require
+from exactbayes.numerics.arrays import Real, anywhere
+from exactbayes.numerics.axis import Landmark, Points
 
 if TYPE_CHECKING:
     from exactbayes.inference.model import Model
@@ -55,7 +59,24 @@ class Predictive(Mixture):
 
 
 class ContinuousPredictive(Predictive, UnivariateMixture, Continuous):
-    pass
+    def _checked(self, method: str, x: Any) -> Points:
+        at = super()._checked(method, x)
+        if method in ("pdf", "logpdf") and isinstance(self._values[1], Continuous):
+            for landmark in self._likely_mixing(at):
+                if anywhere(landmark.width < 1e-5 * abs(landmark.centre)):
+                    self._require_resolved(at, landmark)
+        return at
+
+    def _require_resolved(self, at: Points, landmark: Landmark) -> None:
+        """Under a heavy tail, a far value's likelihood may be too narrow for the floats of the belief's axis."""
+        (family, belief), (centre, width) = self._parts(), landmark
+        axis, likeliest = belief._axis(), Points(centre)
+        u = axis.coordinate(likeliest)
+        log_noise = np.minimum(np.log(1e-16 * (1 + abs(u)) / width) + axis.points(u)[1], 0.0)
+        log_bump = belief._log_density_anywhere(likeliest) + component_density(family, at, likeliest) + np.log(width)
+        matters = log_bump + log_noise > self._log_density_anywhere(at) + math.log(1e-9)
+        message = "The predictive density this far out cannot be computed to nine digits, though its tails can"
+        require(~matters, message, ConvergenceError, x=at.x)
 
 
 class DiscretePredictive(Predictive, UnivariateMixture, Discrete):

@@ -10,16 +10,24 @@ import numpy as np
 
 from exactbayes.distributions.base import Distribution, Factor
 from exactbayes.distributions.batched import Bound
+from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.domains import DIMENSION, POSITIVE, REAL
 from exactbayes.distributions.elementary import Normal
 from exactbayes.distributions.gamma_beta import Gamma
 from exactbayes.distributions.improper import Improper
 from exactbayes.distributions.joint import numbered
-from exactbayes.distributions.mixture import Mixture, probes
+from exactbayes.distributions.mixture import ContinuousMixture, Mixture, probes
 from exactbayes.distributions.powered import InverseGamma
 from exactbayes.distributions.represented import represented
 from exactbayes.distributions.scaled_gamma import log_scaled_gamma_term
-from exactbayes.distributions.spherical import Shrinkage, ShrunkJointMixture, SphericalNormal, shrunk, spherical
+from exactbayes.distributions.spherical import (
+    Shrinkage,
+    ShrunkJointMixture,
+    SphericalNormal,
+    likely_variances,
+    shrunk,
+    spherical,
+)
 from exactbayes.distributions.symmetric import LogisticVariance, normal_mixture
 from exactbayes.distributions.tilted import Tilted
 from exactbayes.distributions.transforms import Transformed, shifted
@@ -175,7 +183,16 @@ class NormalMixture(TypeIIModel):
             if isinstance(centred, Tilted):
                 law = Transformed._of(law=averaged(self, centred), bijection=shift)
                 return represented(law, component, self._mixing())
+        if self._values[1] == 1 and isinstance(self._mixing(), Continuous):
+            return _WithNoise._of(component=component, mixing=self._mixing(), _x=conjugacy.component._values[0][0])
         return Mixture(component, self._mixing())
+
+
+class _WithNoise(ContinuousMixture):
+    """The next observation, mixed over its own variance."""
+
+    def _likely_mixing(self, at: Points) -> Any:
+        return likely_variances(self.mixing, at.above(self._values[2]))
 
 
 def _vector(value: Any) -> tuple[Real, ...]:
