@@ -1,0 +1,1 @@
+"""The accuracy sweep: random calls, each made of exactbayes and of an oracle in ball arithmetic."""
