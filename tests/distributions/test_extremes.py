@@ -73,6 +73,12 @@ def test_a_noisy_density_is_refused_but_its_quantiles_are_not():
     for method in (posterior.pdf, posterior.sf):
         with pytest.raises(eb.ConvergenceError, match="fewer than nine digits"):
             method(1e4)
+    x, prior = np.linspace(1, 2, 5000), eb.HalfNormal(1)
+    assert_allclose(
+        eb.models.NoncentralT(np.inf).fit(x, prior).posterior.cdf(x / 2), 1 - 0.5 / stats.norm.cdf(x / 2**0.5)
+    )
+    with pytest.raises(eb.ConvergenceError, match="fewer than nine digits"):
+        eb.models.NoncentralT(np.inf).fit(np.r_[x, 2e4], prior).posterior.cdf(1e4)
 
 
 def test_a_quantile_just_above_the_panels_that_a_mesh_neglects():

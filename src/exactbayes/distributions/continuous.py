@@ -205,9 +205,19 @@ class Tabulated(Continuous):
         at = super()._checked(method, x)
         if method in ("pdf", "logpdf"):
             self._require_a_density(at, underflows=method == "pdf")
-        else:
+        elif math.prod(self.batch_shape) <= CHUNK or self._may_be_noisy():
             self._require_little_noise()
         return at
+
+    def _may_be_noisy(self) -> bool:
+        """A long batch keeps no table, so it is spared a second one unless its landmarks give cause."""
+        (lower, upper), highest = self._support(), -np.inf
+        for centre, width in self._landmarks():
+            if anywhere((width > 0) & (width < 1e-3 * abs(centre))):
+                return True
+            inside = np.asarray((lower < centre) & (centre < upper))
+            highest = np.fmax(highest, blend(self._log_kernel, Points(centre), inside, self._interior_point(), -np.inf))
+        return anywhere(abs(highest) > SUSPECT_LOG)
 
     def _require_little_noise(self) -> None:
         require(self._by_rows(lambda table: (table.noise,))[0] < MOST_NOISE, NOISY, ConvergenceError)
