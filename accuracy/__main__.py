@@ -25,12 +25,12 @@ def main():
     if not jobs:
         parser.error(f"no row's name holds {options.rows!r}")
     os.environ["NUMBA_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    run, cases = partial(run_case, seed=options.seed, limited=True), []
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        cases = list(
-            pool.map(partial(run_case, seed=options.seed, limited=True), *zip(*jobs, strict=True), chunksize=8)
-        )
-    for verdict in failures(cases):
-        print(f"{verdict.kind}: {verdict.call}\n    {verdict.note}")
+        for case in pool.map(run, *zip(*jobs, strict=True), chunksize=8):
+            cases.append(case)
+            for verdict in failures([case]):
+                print(f"{verdict.kind}: {verdict.call}\n    {verdict.note}", flush=True)
     counts = tally(cases)
     print(f"{len(cases):,} cases in {time.perf_counter() - start:.0f} s: {dict(counts)}")
     if not (options.rows or options.seed):

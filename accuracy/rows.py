@@ -99,6 +99,8 @@ RANGES |= {
     "high": "(<-2~3>, <1~2>)",
     "h_orders": any_of(
         "1, 0, [], [{high}]",
+        "1, «0 | 1», [{low}], [{low}, {high}, {low}]",
+        "«1 | 2», «0 | 1 | 2», [{high}, {low}], [{high}, {high}, {high}, {low}]",
         "«1 | 2», 0, [], [{high}, {low}]",
         "«1 | 2», «0 | 1», [{low}], [{high}, {low}]",
         "«0 | 1», «1 | 2», [{high}, {low}], [{low}]",

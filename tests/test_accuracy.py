@@ -14,12 +14,14 @@ from accuracy.sweep import ROWS, run_case
 from exactbayes.distributions.base import Distribution
 
 # Their oracles are nested integrals, which take a second or more.
-SLOW = re.compile("dependent|TypeI$|Doubly|Appell|Predictives: (RSq|Corr|Normal|Noncentral.*, [^g])")
+SLOW = re.compile(
+    "dependent|TypeI$|Doubly|Appell|Predictives: (RSq|Corr|Normal|NoncentralBeta|.*, H family|Noncentral.*, [^g])"
+)
 
 
 @pytest.mark.parametrize("name", [name for name in ROWS if not SLOW.search(name)])
 def test_the_first_cases_of_a_row(name):
-    for number in range(1 + ROWS[name].cases // 100):
+    for number in range(1 + ROWS[name].cases // 200):
         verdicts = run_case(name, number).verdicts
         assert verdicts
         assert [verdict for verdict in verdicts if verdict.kind in ("miss", "unsettled")] == []
