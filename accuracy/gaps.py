@@ -11,8 +11,8 @@ REFUSALS = {
     "A SciPy prior, where its `logpdf` underflows and the result depends on it": (
         "models.NoncentralT(inf).fit(100, stats.laplace(0, 0.02)).posterior.mean()"
     ),
-    "The density and tails of a posterior narrower than about a millionth of its distance from a bound": (
-        "models.NoncentralT(inf).fit(1e7, HalfCauchy(1)).posterior.sf(1e7)"
+    "The density and tails of a posterior narrower than about 2e-7 of its distance from a bound": (
+        "models.NoncentralT(inf).fit(2e7, HalfCauchy(1)).posterior.sf(2e7)"
     ),
     "The same, where prior and data conflict by a log evidence of millions, unless the data are a sample and the prior "
     "is a power of a gamma": "models.NoncentralChiSquare(3).fit(1e8, HalfNormal(100)).posterior.pdf(1.3e5)",

@@ -99,3 +99,14 @@ def test_a_likelihood_too_narrow_for_floats_is_refused(x):
     assert predictive.sf(x) == pytest.approx(1 / (math.pi * x), rel=1e-10, abs=0)
     with pytest.raises(eb.ConvergenceError):
         predictive.pdf(x)
+
+
+def test_a_narrow_posterior_far_from_its_bound():
+    # An exponential prior only shifts a normal likelihood.
+    x, steps = np.array([50.0, 3e5, 2e6]), np.array([[-9.0], [0.5], [20.0]])
+    posterior = eb.models.NoncentralT(np.inf).fit(x, eb.Gamma(1, 2.0**-10)).posterior
+    at = x - 2.0**-10 + steps
+    assert_allclose(posterior.sf(at) / eb.Normal(0, 1).sf(steps), 1, rtol=1e-9)
+    assert_allclose(posterior.var(), 1, rtol=1e-9)
+    with pytest.raises(eb.ConvergenceError):
+        eb.models.NoncentralT(np.inf).fit(84553000.0, eb.HalfNormal(0.041775)).posterior.isf(0.154)

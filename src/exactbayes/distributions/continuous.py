@@ -209,6 +209,11 @@ class Tabulated(Continuous):
             self._require_little_noise()
         return at
 
+    def _quantiles(self, log_p: Real, upper: Any) -> Real:
+        if math.prod(self.batch_shape) <= CHUNK or self._may_be_noisy():
+            require(self._by_rows(lambda table: (table.quantile_noise,))[0] < MOST_NOISE, NOISY, ConvergenceError)
+        return super()._quantiles(log_p, upper)
+
     def _may_be_noisy(self) -> bool:
         """A long batch keeps no table, so it is spared a second one unless its landmarks give cause."""
         (lower, upper), highest = self._support(), -np.inf

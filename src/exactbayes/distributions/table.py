@@ -11,7 +11,7 @@ from exactbayes.distributions.base import Landmarks, offset, signed, squared_dis
 from exactbayes.distributions.batched import Bound, batch_shape_of, prepare, take
 from exactbayes.errors import ConvergenceError, require
 from exactbayes.numerics.arrays import Floats, Indices, Real, anywhere, everywhere
-from exactbayes.numerics.axis import Axis, Points
+from exactbayes.numerics.axis import Axis, Landmark, Points, ScaledAxis, Span
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.maximum import polish_maximum
 from exactbayes.numerics.quadrature import Integrand, Quadrature, Signed, plan, times
@@ -25,7 +25,7 @@ SUSPECT_LOG = 1e3
 """A log kernel of this size may be a difference of far larger terms."""
 NOISY = (
     "Rounding leaves this law's density fewer than nine digits: it is extremely narrow, or its prior and data are in "
-    "extreme conflict. Its quantiles are still exact"
+    "extreme conflict"
 )
 UNKNOWN = (
     "The result depends on a SciPy density where its logpdf underflows. Use one of exactbayes's own families, or a "
@@ -42,7 +42,7 @@ class Table:
     def __init__(self, size: int, law: Continuous) -> None:
         self.size, self._law = size, law
         self._landmarks = law._landmarks()
-        self._axis = Axis.over(*law._support(), self._landmarks[0])
+        self._axis = _axis_for(law, self._landmarks[0])
         self._batched = bool(law.batch_shape)
         if self._batched:
             prepare(law._values)
@@ -83,7 +83,8 @@ class Table:
         # Over steps this short a fourth difference is all rounding, and typically 5.6 times that of one value.
         logs = self.log_kernel(rows[:, None], flank[:, None] + 1e-4 * width[:, None] * np.arange(40))[1]
         noise = np.median(np.abs(np.diff(logs, 4)), axis=1) / 5.6
-        return np.maximum(np.nan_to_num(noise), 1e-16 * abs(log_peak))
+        # Evenly spaced nodes can round evenly too, so the rounding of the logarithm and of x set a floor.
+        return np.fmax(noise, 1.3e-16 * np.maximum(abs(log_peak), np.maximum(abs(flank), 1.0) / width))
 
     @cached_property
     def log_mass(self) -> Floats:
@@ -128,6 +129,11 @@ class Table:
             table = self if len(rest) == self.size else Table(len(rest), take(self._law, rest))
             mean[rest], variance[rest] = table._moments_by_refining(take(function, rest))
         return mean, variance
+
+    @property
+    def quantile_noise(self) -> Floats:
+        """How far that noise moves a quantile, in u."""
+        return self.noise * self._whole.peak()[1]
 
     def _origin(self) -> Floats:
         """A point in the bulk where a law is so narrow that x itself has few digits to spare, and elsewhere 0."""
@@ -189,6 +195,17 @@ class Table:
         u = np.where(before == -np.inf, before, np.where(after == np.inf, after, u))
         u[inner] = polish_maximum(lambda rows, grid: log_density(inner[rows], grid), u[inner], radius)
         return self._axis.points(u)[0].x
+
+
+def _axis_for(law: Continuous, landmark: Landmark) -> Axis:
+    """A positive law with a very narrow bump is measured from there."""
+    axis, (centre, width) = Axis.over(*law._support(), landmark), landmark
+    if axis.span is not Span.FROM_LOWER or not anywhere(narrow := width < _NARROW * centre):
+        return axis
+    narrow = narrow & (width > 0) & (centre > 1e-20) & (centre < 1e20)
+    if not (anywhere(narrow) and everywhere(axis.lower == 0)):
+        return axis
+    return ScaledAxis(axis.span, 0.0, np.where(narrow, centre, 1.0)[()])
 
 
 def _log_kernel(law: Continuous, axis: Axis, rows: Indices, u: Floats) -> tuple[Points, Real]:

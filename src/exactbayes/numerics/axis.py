@@ -134,3 +134,19 @@ class Axis(NamedTuple):
             return at.log
         from_lower = 0.0 if span is Span.TO_UPPER else np.log(np.maximum(at.above(lower), 0.0))
         return from_lower if span is Span.FROM_LOWER else from_lower - np.log(np.maximum(at.below(upper), 0.0))
+
+
+class ScaledAxis(Axis):
+    """x = `upper` × e^u on the positive line. Near that scale u is small, and so resolves x to its last bit."""
+
+    __slots__ = ()
+
+    def points(self, u: Real) -> tuple[Points, Real]:
+        log = u + np.log(self.upper)
+        return Points(
+            np.where(abs(u) < 1, self.upper + self.upper * np.expm1(u), np.exp(np.minimum(log, 709.0))), log=log
+        ), log
+
+    def coordinate(self, at: Points) -> Real:
+        change = (at.x - self.upper) / self.upper
+        return np.where(abs(change) < 0.5, np.log1p(change), at.log - np.log(self.upper))

@@ -16,7 +16,7 @@ import numpy as np
 from exactbayes.errors import ConvergenceError
 from exactbayes.numerics import cumulative, mesh, moments
 from exactbayes.numerics.arrays import Floats, Indices, Real, anywhere, shape_of
-from exactbayes.numerics.axis import Axis, Landmark
+from exactbayes.numerics.axis import Axis, Landmark, ScaledAxis
 from exactbayes.numerics.chebyshev import ORDER, WEIGHTS
 
 Signed: TypeAlias = tuple[Real, Real]
@@ -39,7 +39,7 @@ def plan(
     """Describe `size` integrals over u from `start` to `stop`. Arguments are scalars or have one entry a row."""
     entries = [*axis, _FAR_REACH if far else _NEAR_REACH, start, stop]
     for landmark in landmarks:
-        entries += landmark
+        entries += [part / axis.upper for part in landmark] if isinstance(axis, ScaledAxis) else landmark
     if size == 1 and not any(isinstance(entry, np.ndarray) for entry in entries):
         return np.array(entries, np.float64)[:, None]
     table = np.empty((len(entries), size))
