@@ -11,7 +11,7 @@ REFUSALS = {
     "A SciPy prior, where its `logpdf` underflows and the result depends on it": (
         "models.NoncentralT(inf).fit(100, stats.laplace(0, 0.02)).posterior.mean()"
     ),
-    "The density and tails of a posterior narrower than about 2e-7 of its distance from a bound": (
+    "The density, tails and variance of a posterior narrower than about a millionth of its distance from a bound": (
         "models.NoncentralT(inf).fit(2e7, HalfCauchy(1)).posterior.sf(2e7)"
     ),
     "The same, where prior and data conflict by a log evidence of millions, unless the data are a sample and the prior "

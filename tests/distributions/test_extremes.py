@@ -69,8 +69,8 @@ def test_such_a_prior_serves_elsewhere():
 
 def test_a_noisy_density_is_refused_but_its_quantiles_are_not():
     posterior = eb.models.NoncentralT(np.inf).fit(2e4, eb.Normal(0, 1).truncate(0, np.inf)).posterior
-    assert posterior.median() == pytest.approx(1e4, rel=1e-11)
-    for method in (posterior.pdf, posterior.sf):
+    assert_allclose([posterior.median(), posterior.mean()], 1e4, rtol=1e-11)
+    for method in (posterior.pdf, posterior.sf, lambda _: posterior.var()):
         with pytest.raises(eb.ConvergenceError, match="fewer than nine digits"):
             method(1e4)
     x, prior = np.linspace(1, 2, 5000), eb.HalfNormal(1)

@@ -214,6 +214,13 @@ class Tabulated(Continuous):
             require(self._by_rows(lambda table: (table.quantile_noise,))[0] < MOST_NOISE, NOISY, ConvergenceError)
         return super()._quantiles(log_p, upper)
 
+    @quiet
+    def mean(self) -> Real:
+        try:
+            return super().mean()
+        except ConvergenceError:
+            return self._result(self._by_rows(lambda table: (table.noisy_mean(),))[0])
+
     def _may_be_noisy(self) -> bool:
         """A long batch keeps no table, so it is spared a second one unless its landmarks give cause."""
         (lower, upper), highest = self._support(), -np.inf

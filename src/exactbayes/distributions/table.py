@@ -135,6 +135,12 @@ class Table:
         """How far that noise moves a quantile, in u."""
         return self.noise * self._whole.peak()[1]
 
+    def noisy_mean(self) -> Floats:
+        """Noise that spoils a narrow law's variance moves its mean no more than it does a quantile."""
+        require(self.quantile_noise < MOST_NOISE, NOISY, ConvergenceError)
+        centre = self._origin()
+        return centre + self._average(Bound(signed, Bound(offset, centre)))
+
     def _origin(self) -> Floats:
         """A point in the bulk where a law is so narrow that x itself has few digits to spare, and elsewhere 0."""
         rows, ones = np.arange(self.size), np.ones(self.size)
