@@ -79,12 +79,14 @@ class Table:
         (log_peak, width), rows = self._whole.peak(), np.arange(self.size)
         if not anywhere((abs(log_peak) > SUSPECT_LOG) | (width < 10 * _NARROW)):
             return np.zeros(self.size)
-        flank = self._whole.locate(rows, np.full(self.size, -3.0), np.ones(self.size))[0]
+        ones = np.ones(self.size)
+        other_flank, flank = (self._whole.locate(rows, -3 * ones, side * ones)[0] for side in (0, 1))
         # Over steps this short a fourth difference is all rounding, and typically 5.6 times that of one value.
         logs = self.log_kernel(rows[:, None], flank[:, None] + 1e-4 * width[:, None] * np.arange(40))[1]
         noise = np.median(np.abs(np.diff(logs, 4)), axis=1) / 5.6
         # Evenly spaced nodes can round evenly too, so the rounding of the logarithm and of x set a floor.
-        return np.fmax(noise, 1.3e-16 * np.maximum(abs(log_peak), np.maximum(abs(flank), 1.0) / width))
+        spread = np.maximum(0.75 * (flank - other_flank), width)
+        return np.fmax(noise, 1.3e-16 * np.maximum(abs(log_peak), np.maximum(abs(flank), 1.0) / spread))
 
     @cached_property
     def log_mass(self) -> Floats:
