@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.special import gammaln, softmax
 
 import exactbayes as eb
-from exactbayes.distributions.mixture import Ladder
+from exactbayes.distributions.mixtures.base import Ladder
 
 K = np.arange(900.0)
 M, N = K[:, None], K

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import exactbayes as eb
-from exactbayes.distributions.joint import Joint
+from exactbayes.distributions.joint_laws.base import Joint
 
 FAMILIES = families(Joint)
 PAIRS = eb.models.BivariateGamma(3, 4, eb.NegativeBinomial(3, 0.5))

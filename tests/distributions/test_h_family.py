@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import special, stats
 
 import exactbayes as eb
-from exactbayes.distributions.h_family import HLaw
+from exactbayes.distributions.h_laws.family import HLaw
 from exactbayes.distributions.products import Product
 
 PAIRS = [

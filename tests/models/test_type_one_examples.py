@@ -9,8 +9,8 @@ from oracles import decades
 from scipy import stats
 
 import exactbayes as eb
-from exactbayes.distributions import double_ladder
-from exactbayes.distributions.mixture import UnivariateMixture
+from exactbayes.distributions.mixtures import double_ladder
+from exactbayes.distributions.mixtures.base import UnivariateMixture
 from exactbayes.models import DoublyNoncentralF, GammaGamma, NoncentralF
 from exactbayes.numerics.axis import Points
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 import exactbayes as eb
 from exactbayes.numerics.parallel import evaluate
 from exactbayes.special import ladder
-from exactbayes.special.ladder_lanes import ordinary_log_tails
+from exactbayes.special.ladder.lanes import ordinary_log_tails
 from exactbayes.special.series import Series
 
 SIZE = 20_000
@@ -15,7 +15,7 @@ SIZE = 20_000
 
 def general_log_tails(table, results):
     results[:] = np.nan
-    ladder._other_log_tails(table, results)
+    ladder.tails._other_log_tails(table, results)
 
 
 @pytest.mark.parametrize(("uppers", "lowers"), [(0, 0), (1, 0), (0, 1), (1, 1), (2, 1)])

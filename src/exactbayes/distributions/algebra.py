@@ -9,8 +9,8 @@ from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.domains import REAL
 from exactbayes.distributions.elementary import Uniform
 from exactbayes.distributions.gamma_beta import Beta, BetaPrime, Gamma
-from exactbayes.distributions.h_family import HLaw
-from exactbayes.distributions.powered import GeneralizedBeta, GeneralizedBetaPrime, GeneralizedGamma
+from exactbayes.distributions.h_laws.family import HLaw
+from exactbayes.distributions.h_laws.powered import GeneralizedBeta, GeneralizedBetaPrime, GeneralizedGamma
 from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.distributions.transforms import Affine, Power, Transformed
 from exactbayes.errors import DomainError, require

@@ -9,7 +9,7 @@ import numpy as np
 
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.domains import POSITIVE
-from exactbayes.distributions.h_family import Gammas, HLaw
+from exactbayes.distributions.h_laws.family import Gammas, HLaw
 from exactbayes.errors import ConvergenceError, require
 from exactbayes.numerics.arrays import Real, Shape, choose, everywhere
 from exactbayes.numerics.axis import Landmark, Points

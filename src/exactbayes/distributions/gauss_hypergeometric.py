@@ -15,7 +15,7 @@ from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.counts import GeneralizedHypergeometric, NegativeBinomial
 from exactbayes.distributions.domains import POSITIVE, Domain
 from exactbayes.distributions.gamma_beta import Beta, BetaPrime, RungLaw
-from exactbayes.distributions.mixture import Ladder, LadderMixture
+from exactbayes.distributions.mixtures.base import Ladder, LadderMixture
 from exactbayes.numerics.arrays import Real, Shape, choose, everywhere
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.numerics.caching import cached_property

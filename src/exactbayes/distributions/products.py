@@ -10,8 +10,8 @@ import numpy as np
 from exactbayes.distributions.base import Factor, Landmarks, require_shallow
 from exactbayes.distributions.batched import Bound, fill_gaps
 from exactbayes.distributions.continuous import Continuous
-from exactbayes.distributions.h_family import Gammas, HLaw
-from exactbayes.distributions.inverted import Inverted
+from exactbayes.distributions.h_laws.family import Gammas, HLaw
+from exactbayes.distributions.h_laws.inverted import Inverted
 from exactbayes.distributions.tilted import Tilted, Truncated
 from exactbayes.numerics.arrays import Real, Shape, anywhere, choose
 from exactbayes.numerics.axis import Landmark, Points

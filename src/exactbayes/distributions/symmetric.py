@@ -11,8 +11,8 @@ from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.continuous import Tabulated
 from exactbayes.distributions.elementary import Symmetric
 from exactbayes.distributions.gamma_beta import Gamma
-from exactbayes.distributions.named import HalfStudentT
-from exactbayes.distributions.powered import InverseGamma
+from exactbayes.distributions.h_laws.named import HalfStudentT
+from exactbayes.distributions.h_laws.powered import InverseGamma
 from exactbayes.numerics.arrays import Real, Shape, choose, everywhere
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.special.gamma import LOG_SQRT_2PI, log_complement, log_pochhammer

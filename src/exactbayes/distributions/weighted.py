@@ -11,8 +11,8 @@ from exactbayes.distributions.algebra import as_h_law
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.batched import fill_gaps
 from exactbayes.distributions.continuous import Continuous, Tabulated
-from exactbayes.distributions.h_family import Gammas
-from exactbayes.distributions.powered import Powered, PoweredBeta, log_ratio
+from exactbayes.distributions.h_laws.family import Gammas
+from exactbayes.distributions.h_laws.powered import Powered, PoweredBeta, log_ratio
 from exactbayes.distributions.summary import Summary
 from exactbayes.numerics.arrays import Real, anywhere, choose, everywhere
 from exactbayes.numerics.axis import Landmark, Points

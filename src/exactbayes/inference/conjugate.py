@@ -9,7 +9,7 @@ from exactbayes.distributions.batched import Batched, Bound
 from exactbayes.distributions.counts import GeneralizedHypergeometric, NegativeBinomial, Poisson
 from exactbayes.distributions.gamma_beta import Beta, Gamma
 from exactbayes.distributions.improper import Improper
-from exactbayes.distributions.mixture import Ladder
+from exactbayes.distributions.mixtures.base import Ladder
 from exactbayes.errors import ImproperPosteriorError, require
 from exactbayes.numerics.arrays import Real
 from exactbayes.numerics.axis import Points

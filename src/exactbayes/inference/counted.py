@@ -22,7 +22,7 @@ from exactbayes.numerics.axis import Points
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.chebyshev import ORDER, WEIGHTS
 from exactbayes.numerics.parallel import evaluate
-from exactbayes.special.counted import LARGEST_MEAN, average_counts, sum_ladders
+from exactbayes.special.ladder.counted import LARGEST_MEAN, average_counts, sum_ladders
 
 _ACCURACY = 2e-10
 _ROUNDING = 3e-14

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactbayes.distributions.base import generator
-from exactbayes.distributions.joint import points_of
+from exactbayes.distributions.joint_laws.base import points_of
 from exactbayes.numerics.arrays import Floats, Shape, common_shape
 
 if TYPE_CHECKING:

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.appell_counts import AppellF4
 from exactbayes.distributions.base import Factor, Univariate
 from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.counts import NegativeBinomial, Poisson, SeriesLaw
 from exactbayes.distributions.gamma_beta import BetaPrime, Gamma
 from exactbayes.distributions.improper import Improper
-from exactbayes.distributions.independent import Independent
-from exactbayes.distributions.joint import Coordinates, Joint
-from exactbayes.distributions.joint_mixture import Shortcut
-from exactbayes.distributions.kibble import KibbleType, LadderPair, is_unmixed, raised, reweighted
-from exactbayes.distributions.mckay import GeneralizedMcKay
-from exactbayes.distributions.mixture import Family, bulk
+from exactbayes.distributions.joint_laws.appell_counts import AppellF4
+from exactbayes.distributions.joint_laws.base import Coordinates, Joint
+from exactbayes.distributions.joint_laws.independent import Independent
+from exactbayes.distributions.joint_laws.kibble import KibbleType, LadderPair, is_unmixed, raised, reweighted
+from exactbayes.distributions.joint_laws.mckay import GeneralizedMcKay
+from exactbayes.distributions.joint_laws.mixture import Shortcut
+from exactbayes.distributions.mixtures.base import Family, bulk
 from exactbayes.errors import ImproperPosteriorError, require
 from exactbayes.inference.likelihood import Likelihood
 from exactbayes.inference.ordered_posterior import OrderedPosterior

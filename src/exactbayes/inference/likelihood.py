@@ -9,8 +9,8 @@ import numpy as np
 
 from exactbayes.distributions.base import Factor, Landmarks
 from exactbayes.distributions.batched import Batched, batch_shape_of, flat, map_arrays, row_numbers, take
-from exactbayes.distributions.joint import Coordinates
-from exactbayes.distributions.joint_quadrature import Box
+from exactbayes.distributions.joint_laws.base import Coordinates
+from exactbayes.distributions.joint_laws.quadrature import Box
 from exactbayes.errors import DomainError
 from exactbayes.numerics.arrays import Floats, Real
 from exactbayes.numerics.axis import Landmark

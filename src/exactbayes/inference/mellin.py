@@ -11,8 +11,8 @@ from exactbayes.distributions.base import Factor, Landmarks
 from exactbayes.distributions.batched import Bound, batch_shape_of
 from exactbayes.distributions.continuous import Continuous, Tabulated
 from exactbayes.distributions.discrete import Discrete
-from exactbayes.distributions.h_family import HLaw
-from exactbayes.distributions.mixture import ContinuousMixture
+from exactbayes.distributions.h_laws.family import HLaw
+from exactbayes.distributions.mixtures.base import ContinuousMixture
 from exactbayes.distributions.products import HProduct
 from exactbayes.distributions.weighted import MellinWeighted, Weight
 from exactbayes.inference.solution import Solution, log_mass_gained

@@ -21,9 +21,9 @@ from exactbayes.distributions.base import Distribution, Factor, Univariate, requ
 from exactbayes.distributions.batched import Batched, Bound, batch_shape_of
 from exactbayes.distributions.domains import REAL, Domain
 from exactbayes.distributions.improper import Improper
-from exactbayes.distributions.independent import Independent, from_scipy
-from exactbayes.distributions.joint import Joint, Labels, Quantity, numbered, split
-from exactbayes.distributions.joint_quadrature import Box, BoxedFactor
+from exactbayes.distributions.joint_laws.base import Joint, Labels, Quantity, numbered, split
+from exactbayes.distributions.joint_laws.independent import Independent, from_scipy
+from exactbayes.distributions.joint_laws.quadrature import Box, BoxedFactor
 from exactbayes.distributions.scipy_laws import ForeignContinuous, as_law
 from exactbayes.distributions.spike import SpikeAndSlab
 from exactbayes.errors import DomainError, require

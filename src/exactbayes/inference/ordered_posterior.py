@@ -8,7 +8,7 @@ from typing import Any
 from exactbayes.distributions.base import Landmarks, Univariate
 from exactbayes.distributions.batched import fill_gaps
 from exactbayes.distributions.continuous import Tabulated
-from exactbayes.distributions.joint_quadrature import TiltedJoint
+from exactbayes.distributions.joint_laws.quadrature import TiltedJoint
 from exactbayes.numerics.arrays import Real
 from exactbayes.numerics.axis import Points
 from exactbayes.special.ordered_sums import log_sum_for_larger, log_sum_for_smaller

@@ -12,9 +12,9 @@ from exactbayes.distributions.base import Distribution
 from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.discrete import Discrete
-from exactbayes.distributions.joint import split
-from exactbayes.distributions.joint_mixture import JointMixture
-from exactbayes.distributions.mixture import Mixture, UnivariateMixture, component_density, probe_points
+from exactbayes.distributions.joint_laws.base import split
+from exactbayes.distributions.joint_laws.mixture import JointMixture
+from exactbayes.distributions.mixtures.base import Mixture, UnivariateMixture, component_density, probe_points
 from exactbayes.errors import ConvergenceError, require
 from exactbayes.numerics.arrays import Real, anywhere
 from exactbayes.numerics.axis import Landmark, Points

@@ -11,7 +11,7 @@ from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.counts import GeneralizedHypergeometric, NegativeBinomial, Poisson
 from exactbayes.distributions.elementary import Normal
 from exactbayes.distributions.gamma_beta import Beta, BetaPrime, Gamma
-from exactbayes.distributions.mixture import Ladder
+from exactbayes.distributions.mixtures.base import Ladder
 from exactbayes.errors import require
 from exactbayes.inference.conjugate import RULES, NegativeBinomialMixing, PoissonMixing
 from exactbayes.numerics.arrays import Real

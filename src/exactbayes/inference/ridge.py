@@ -15,7 +15,7 @@ import numpy as np
 
 from exactbayes.distributions.base import Factor
 from exactbayes.distributions.batched import Bound, batch_shape_of, fill_gaps, flat, row_numbers, take
-from exactbayes.distributions.joint import Coordinates
+from exactbayes.distributions.joint_laws.base import Coordinates
 from exactbayes.inference.likelihood import Likelihood
 from exactbayes.numerics.arrays import Floats, Real
 from exactbayes.numerics.axis import Landmark, Points

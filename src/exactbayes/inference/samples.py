@@ -12,8 +12,8 @@ from exactbayes.distributions.batched import Bound, batch_shape_of, fill_gaps
 from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.domains import NON_NEGATIVE, PROBABILITY
 from exactbayes.distributions.gamma_beta import Gamma
+from exactbayes.distributions.h_laws.powered import Powered
 from exactbayes.distributions.improper import Improper
-from exactbayes.distributions.powered import Powered
 from exactbayes.distributions.weighted import MellinWeighted, Weight, Weighted
 from exactbayes.errors import ImproperPosteriorError, require
 from exactbayes.inference.fit import Fit

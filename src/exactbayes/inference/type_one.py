@@ -14,7 +14,7 @@ from exactbayes.distributions.base import Distribution
 from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.counts import GeneralizedHypergeometric
 from exactbayes.distributions.gamma_beta import RungLaw
-from exactbayes.distributions.mixture import Ladder, Mixture, ladder_log_density
+from exactbayes.distributions.mixtures.base import Ladder, Mixture, ladder_log_density
 from exactbayes.inference.conjugate import RULES, PoissonMixing
 from exactbayes.inference.model import Model
 from exactbayes.inference.predictive import averaged

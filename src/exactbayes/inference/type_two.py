@@ -13,8 +13,8 @@ import numpy as np
 from exactbayes.distributions.base import Distribution, Factor, Univariate
 from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.finite import Finite
-from exactbayes.distributions.joint import values_of
-from exactbayes.distributions.mixture import Mixture, probe_points
+from exactbayes.distributions.joint_laws.base import values_of
+from exactbayes.distributions.mixtures.base import Mixture, probe_points
 from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.errors import DomainError, ImproperPosteriorError, require
 from exactbayes.inference.likelihood import Likelihood

@@ -14,8 +14,8 @@ import numpy as np
 from exactbayes.distributions.base import Distribution
 from exactbayes.distributions.batched import Batched, Vectors
 from exactbayes.distributions.domains import Domain, forgiving_rounding
-from exactbayes.distributions.joint import stacked
-from exactbayes.distributions.mixture import Closure
+from exactbayes.distributions.joint_laws.base import stacked
+from exactbayes.distributions.mixtures.base import Closure
 from exactbayes.distributions.scipy_laws import ForeignContinuous, as_law
 from exactbayes.errors import DomainError
 from exactbayes.numerics.arrays import Real, Shape, quiet

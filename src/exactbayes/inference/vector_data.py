@@ -9,8 +9,8 @@ import numpy as np
 
 from exactbayes.distributions.base import Univariate
 from exactbayes.distributions.domains import Domain
-from exactbayes.distributions.joint import Coordinates
-from exactbayes.distributions.joint_mixture import JointMixture
+from exactbayes.distributions.joint_laws.base import Coordinates
+from exactbayes.distributions.joint_laws.mixture import JointMixture
 from exactbayes.inference.type_two import TypeIIModel
 from exactbayes.numerics.arrays import Real
 

@@ -11,12 +11,12 @@ from exactbayes.distributions.base import Factor
 from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.domains import POSITIVE
 from exactbayes.distributions.gamma_beta import BetaPrime, Gamma
-from exactbayes.distributions.independent import Independent
-from exactbayes.distributions.joint import Coordinates, ratio
-from exactbayes.distributions.joint_mixture import Shortcut
-from exactbayes.distributions.kibble import UNMIXED, KibbleType, LadderPair, checked_mixing, is_unmixed
-from exactbayes.distributions.mckay import GeneralizedMcKay
-from exactbayes.distributions.mixture import Family, Mixture
+from exactbayes.distributions.joint_laws.base import Coordinates, ratio
+from exactbayes.distributions.joint_laws.independent import Independent
+from exactbayes.distributions.joint_laws.kibble import UNMIXED, KibbleType, LadderPair, checked_mixing, is_unmixed
+from exactbayes.distributions.joint_laws.mckay import GeneralizedMcKay
+from exactbayes.distributions.joint_laws.mixture import Shortcut
+from exactbayes.distributions.mixtures.base import Family, Mixture
 from exactbayes.inference import gamma_pairs
 from exactbayes.inference.likelihood import Likelihood, Pooled
 from exactbayes.inference.predictive import JointPredictive

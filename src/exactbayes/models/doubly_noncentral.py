@@ -6,17 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.appell_counts import AppellF2
 from exactbayes.distributions.base import Distribution, Landmarks
 from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.domains import NON_NEGATIVE, POSITIVE
-from exactbayes.distributions.double_ladder import DoubleLadder, ForecastMixture, IndependentMixture, double_series
 from exactbayes.distributions.gamma_beta import BetaPrime, Gamma
 from exactbayes.distributions.improper import Improper
-from exactbayes.distributions.independent import Independent
-from exactbayes.distributions.joint import Coordinates
-from exactbayes.distributions.joint_mixture import JointMixture
-from exactbayes.distributions.mixture import Family, Ladder, Mixture
+from exactbayes.distributions.joint_laws.appell_counts import AppellF2
+from exactbayes.distributions.joint_laws.base import Coordinates
+from exactbayes.distributions.joint_laws.independent import Independent
+from exactbayes.distributions.joint_laws.mixture import JointMixture
+from exactbayes.distributions.mixtures.base import Family, Ladder, Mixture
+from exactbayes.distributions.mixtures.double_ladder import (
+    DoubleLadder,
+    ForecastMixture,
+    IndependentMixture,
+    double_series,
+)
 from exactbayes.errors import ConvergenceError, ImproperPosteriorError
 from exactbayes.inference.conjugate import RULES, Conjugacy, PoissonMixing, next_poisson_count
 from exactbayes.inference.likelihood import Likelihood, Pooled

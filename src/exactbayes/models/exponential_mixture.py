@@ -10,18 +10,18 @@ from exactbayes.distributions.base import Factor, Univariate
 from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.domains import POSITIVE, POSITIVE_COUNT, REAL
 from exactbayes.distributions.gamma_beta import BetaPrime, Gamma
+from exactbayes.distributions.h_laws.powered import InverseGamma
 from exactbayes.distributions.improper import Improper
-from exactbayes.distributions.independent import Independent
-from exactbayes.distributions.joint import Quantity, stacked
-from exactbayes.distributions.joint_mixture import JointMixture
-from exactbayes.distributions.joint_quadrature import Box, TiltedJoint
+from exactbayes.distributions.joint_laws.base import Quantity, stacked
+from exactbayes.distributions.joint_laws.independent import Independent
+from exactbayes.distributions.joint_laws.lifetimes import NextStatistic, RateAndLocation
+from exactbayes.distributions.joint_laws.lomax import lomax
+from exactbayes.distributions.joint_laws.mixture import JointMixture
+from exactbayes.distributions.joint_laws.quadrature import Box, TiltedJoint
 from exactbayes.distributions.kummer import KummerII
-from exactbayes.distributions.lifetimes import NextStatistic, RateAndLocation
-from exactbayes.distributions.lomax import lomax
-from exactbayes.distributions.mixture import probes
-from exactbayes.distributions.powered import InverseGamma
-from exactbayes.distributions.scaled_gamma import log_ratio_term, log_scaled_gamma_term
-from exactbayes.distributions.smooth_mixture import SmoothMixture
+from exactbayes.distributions.mixtures.base import probes
+from exactbayes.distributions.mixtures.scaled_gamma import log_ratio_term, log_scaled_gamma_term
+from exactbayes.distributions.mixtures.smooth import SmoothMixture
 from exactbayes.distributions.transforms import Below, Transformed, shifted
 from exactbayes.errors import DomainError, ImproperPosteriorError, require
 from exactbayes.inference.likelihood import Likelihood

@@ -12,7 +12,7 @@ from exactbayes.distributions.domains import POSITIVE
 from exactbayes.distributions.gamma_beta import BetaPrime, Gamma
 from exactbayes.distributions.improper import Improper
 from exactbayes.distributions.kummer import KummerII
-from exactbayes.distributions.mixture import Mixture
+from exactbayes.distributions.mixtures.base import Mixture
 from exactbayes.errors import ImproperPosteriorError, require
 from exactbayes.inference.model import Model
 from exactbayes.inference.predictive import averaged

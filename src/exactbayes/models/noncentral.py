@@ -7,7 +7,7 @@ import numpy as np
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.domains import BELOW_ONE, NON_NEGATIVE, POSITIVE
 from exactbayes.distributions.gamma_beta import Beta, BetaPrime, Gamma
-from exactbayes.distributions.mixture import Ladder
+from exactbayes.distributions.mixtures.base import Ladder
 from exactbayes.inference.conjugate import PoissonMixing
 from exactbayes.inference.counted import Counting
 from exactbayes.inference.type_one import TypeIModel

@@ -14,13 +14,10 @@ from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.domains import DIMENSION, POSITIVE, REAL
 from exactbayes.distributions.elementary import Normal
 from exactbayes.distributions.gamma_beta import Gamma
+from exactbayes.distributions.h_laws.powered import InverseGamma
 from exactbayes.distributions.improper import Improper
-from exactbayes.distributions.joint import numbered
-from exactbayes.distributions.mixture import ContinuousMixture, Mixture, probes
-from exactbayes.distributions.powered import InverseGamma
-from exactbayes.distributions.represented import represented
-from exactbayes.distributions.scaled_gamma import log_scaled_gamma_term
-from exactbayes.distributions.spherical import (
+from exactbayes.distributions.joint_laws.base import numbered
+from exactbayes.distributions.joint_laws.spherical import (
     Shrinkage,
     ShrunkJointMixture,
     SphericalNormal,
@@ -28,6 +25,9 @@ from exactbayes.distributions.spherical import (
     shrunk,
     spherical,
 )
+from exactbayes.distributions.mixtures.base import ContinuousMixture, Mixture, probes
+from exactbayes.distributions.mixtures.represented import represented
+from exactbayes.distributions.mixtures.scaled_gamma import log_scaled_gamma_term
 from exactbayes.distributions.symmetric import LogisticVariance, normal_mixture
 from exactbayes.distributions.tilted import Tilted
 from exactbayes.distributions.transforms import Transformed, shifted

@@ -13,9 +13,9 @@ from exactbayes.distributions.counts import Poisson
 from exactbayes.distributions.domains import Domain
 from exactbayes.distributions.finite import Finite
 from exactbayes.distributions.gamma_beta import Gamma
-from exactbayes.distributions.joint import Joint, values_of
-from exactbayes.distributions.joint_quadrature import MOST_NESTED
-from exactbayes.distributions.mixture import Ladder, Mixture, probe_points
+from exactbayes.distributions.joint_laws.base import Joint, values_of
+from exactbayes.distributions.joint_laws.quadrature import MOST_NESTED
+from exactbayes.distributions.mixtures.base import Ladder, Mixture, probe_points
 from exactbayes.distributions.peaks import factor_on, find_peaks
 from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.errors import DomainError, require

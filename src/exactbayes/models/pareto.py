@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions import named
 from exactbayes.distributions.base import Distribution
 from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.domains import POSITIVE
-from exactbayes.distributions.powered import log_ratio
+from exactbayes.distributions.h_laws import named
+from exactbayes.distributions.h_laws.powered import log_ratio
 from exactbayes.distributions.weighted import Weight
 from exactbayes.errors import require
 from exactbayes.inference.fit import Fit

@@ -7,7 +7,7 @@ import numpy as np
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.domains import BELOW_ONE, POSITIVE_COUNT
 from exactbayes.distributions.gamma_beta import Beta
-from exactbayes.distributions.mixture import Ladder
+from exactbayes.distributions.mixtures.base import Ladder
 from exactbayes.errors import require
 from exactbayes.inference.conjugate import NegativeBinomialMixing
 from exactbayes.inference.type_one import TypeIModel

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions import counts, named
+from exactbayes.distributions import counts
 from exactbayes.distributions.base import Distribution, Landmarks
 from exactbayes.distributions.domains import COUNT, NON_NEGATIVE, POSITIVE, REAL
 from exactbayes.distributions.gamma_beta import BetaPrime, Gamma
-from exactbayes.distributions.powered import EXPONENT
+from exactbayes.distributions.h_laws import named
+from exactbayes.distributions.h_laws.powered import EXPONENT
 from exactbayes.distributions.weighted import Weight
 from exactbayes.errors import DomainError
 from exactbayes.inference.fit import Fit

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from exactbayes.distributions.batched import Bound
-from exactbayes.distributions.mixture import Mixture
-from exactbayes.distributions.powered import GeneralizedBeta
+from exactbayes.distributions.h_laws.powered import GeneralizedBeta
+from exactbayes.distributions.mixtures.base import Mixture
 from exactbayes.inputs.claims import Sample
 from exactbayes.numerics.arrays import Floats, Indices, Real
 from exactbayes.report.plots import BLUE, GREY, ORANGE, draw_intervals, draw_update

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import kolmogorov
 
-from exactbayes.distributions.powered import log_ratio
+from exactbayes.distributions.h_laws.powered import log_ratio
 from exactbayes.inputs.claims import Sample
 from exactbayes.numerics.arrays import Flags, Floats
 from exactbayes.numerics.axis import Points

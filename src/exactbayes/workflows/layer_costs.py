@@ -9,7 +9,7 @@ from exactbayes.distributions.annual_loss import AnnualLoss
 from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.gamma_beta import Gamma
 from exactbayes.distributions.layer import Layer
-from exactbayes.distributions.mixture import Mixture
+from exactbayes.distributions.mixtures.base import Mixture
 from exactbayes.models.pareto import Pareto
 from exactbayes.numerics.arrays import Real, quiet
 from exactbayes.numerics.axis import Points

@@ -12,7 +12,7 @@ from exactbayes.distributions.batched import Batched
 from exactbayes.distributions.counts import NegativeBinomial
 from exactbayes.distributions.finite import Finite, signed_sum
 from exactbayes.distributions.gamma_beta import Gamma
-from exactbayes.distributions.mixture import Mixture
+from exactbayes.distributions.mixtures.base import Mixture
 from exactbayes.distributions.spike import SpikeAndSlab
 from exactbayes.inference.model import Model
 from exactbayes.models.signed import NoncentralT

@@ -11,8 +11,8 @@ import numpy as np
 
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.domains import FRACTION, POSITIVE, REAL
-from exactbayes.distributions.h_family import Gammas, HLaw
-from exactbayes.distributions.powered import log_ratio
+from exactbayes.distributions.h_laws.family import Gammas, HLaw
+from exactbayes.distributions.h_laws.powered import log_ratio
 from exactbayes.errors import DomainError, require
 from exactbayes.numerics.arrays import Real, Shape, everywhere, quiet
 from exactbayes.numerics.axis import Landmark, Points

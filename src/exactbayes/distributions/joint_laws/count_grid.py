@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactbayes.distributions.appell_counts import AppellCounts
+from exactbayes.distributions.joint_laws.appell_counts import AppellCounts
 from exactbayes.errors import ConvergenceError
 from exactbayes.numerics.arrays import Floats, Real
 from exactbayes.numerics.axis import Points

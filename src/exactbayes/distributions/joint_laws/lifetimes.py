@@ -8,8 +8,8 @@ import numpy as np
 
 from exactbayes.distributions.base import Univariate
 from exactbayes.distributions.gamma_beta import BetaPrime, Gamma
-from exactbayes.distributions.joint import Joint, Labels
-from exactbayes.distributions.lomax import BilateralPareto, Lomax, lomax
+from exactbayes.distributions.joint_laws.base import Joint, Labels
+from exactbayes.distributions.joint_laws.lomax import BilateralPareto, Lomax, lomax
 from exactbayes.distributions.transforms import shifted
 from exactbayes.numerics.arrays import Real
 from exactbayes.numerics.axis import Points

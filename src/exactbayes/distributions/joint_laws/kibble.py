@@ -13,10 +13,10 @@ from exactbayes.distributions.batched import Batched, Bound
 from exactbayes.distributions.counts import GeneralizedHypergeometric, NegativeBinomial, Poisson, SeriesLaw
 from exactbayes.distributions.domains import BELOW_ONE, POSITIVE
 from exactbayes.distributions.gamma_beta import BetaPrime, Gamma, RungLaw
-from exactbayes.distributions.independent import Independent
-from exactbayes.distributions.joint import Coordinates, Labels, ratio
-from exactbayes.distributions.joint_mixture import JointMixture
-from exactbayes.distributions.mixture import Ladder, Mixture, bulk, component_density
+from exactbayes.distributions.joint_laws.base import Coordinates, Labels, ratio
+from exactbayes.distributions.joint_laws.independent import Independent
+from exactbayes.distributions.joint_laws.mixture import JointMixture
+from exactbayes.distributions.mixtures.base import Ladder, Mixture, bulk, component_density
 from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.errors import DomainError, require
 from exactbayes.numerics.arrays import Real, anywhere, quiet

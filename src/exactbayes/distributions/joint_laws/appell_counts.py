@@ -10,8 +10,8 @@ from typing import ClassVar
 import numpy as np
 
 from exactbayes.distributions.counts import GeneralizedHypergeometric
-from exactbayes.distributions.joint import Coordinates, Joint, Labels
-from exactbayes.distributions.node_counts import NodeCounts
+from exactbayes.distributions.joint_laws.base import Coordinates, Joint, Labels
+from exactbayes.distributions.mixtures.node_counts import NodeCounts
 from exactbayes.numerics.arrays import Real
 from exactbayes.numerics.axis import Points
 from exactbayes.numerics.caching import cached_property

@@ -9,8 +9,8 @@ import numpy as np
 
 from exactbayes.distributions.base import Factor, Univariate
 from exactbayes.distributions.batched import Bound
-from exactbayes.distributions.joint import Coordinates, Joint, Labels, Quantity, ratio
-from exactbayes.distributions.mixture import Family, Mixture, bulk, component_density, probe_points
+from exactbayes.distributions.joint_laws.base import Coordinates, Joint, Labels, Quantity, ratio
+from exactbayes.distributions.mixtures.base import Family, Mixture, bulk, component_density, probe_points
 from exactbayes.numerics.arrays import Real
 from exactbayes.numerics.axis import Points
 from exactbayes.numerics.caching import cached_property

@@ -13,7 +13,7 @@ import numpy as np
 from exactbayes.distributions.base import Factor
 from exactbayes.distributions.batched import Bound, batch_shape_of
 from exactbayes.distributions.gamma_beta import Gamma
-from exactbayes.distributions.powered import InverseGamma, Powered
+from exactbayes.distributions.h_laws.powered import InverseGamma, Powered
 from exactbayes.numerics.arrays import Floats, Real
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.numerics.interpolation import Interpolant

@@ -15,7 +15,7 @@ from exactbayes.distributions.continuous import Tabulated
 from exactbayes.distributions.domains import POSITIVE, REAL
 from exactbayes.distributions.gamma_beta import Beta, Gamma
 from exactbayes.distributions.gauss_hypergeometric import GaussHypergeometric
-from exactbayes.distributions.joint import Coordinates, Joint, Labels, ratio, stacked
+from exactbayes.distributions.joint_laws.base import Coordinates, Joint, Labels, ratio, stacked
 from exactbayes.errors import require
 from exactbayes.numerics.arrays import Real, Shape, everywhere, quiet
 from exactbayes.numerics.axis import Landmark, Points

@@ -16,8 +16,8 @@ from exactbayes.distributions.counts import SeriesLaw
 from exactbayes.distributions.discrete import Discrete
 from exactbayes.distributions.finite import Finite
 from exactbayes.distributions.gamma_beta import RungLaw
-from exactbayes.distributions.joint import Joint, points_of, stacked, values_of
-from exactbayes.distributions.node_counts import NodeCounts
+from exactbayes.distributions.joint_laws.base import Joint, points_of, stacked, values_of
+from exactbayes.distributions.mixtures.node_counts import NodeCounts
 from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.distributions.tilted import Tilted
 from exactbayes.errors import DomainError, require
@@ -37,8 +37,8 @@ class Mixture(Distribution):
 
     @quiet
     def __new__(cls, component: Callable[[Real], Any], mixing: Any) -> Any:
-        from exactbayes.distributions.joint_mixture import JointMixture
-        from exactbayes.distributions.node_mixture import NodeMixture
+        from exactbayes.distributions.joint_laws.mixture import JointMixture
+        from exactbayes.distributions.mixtures.node_mixture import NodeMixture
 
         mixing = as_law(mixing, "mixing law")
         if isinstance(component, Ladder) and isinstance(mixing, SeriesLaw):

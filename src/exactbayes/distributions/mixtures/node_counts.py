@@ -13,7 +13,7 @@ from exactbayes.numerics.arrays import Floats, Real, Shape, flatten
 from exactbayes.numerics.axis import Landmark, Points
 from exactbayes.numerics.caching import cached_property
 from exactbayes.numerics.nodes import Nodes
-from exactbayes.special.node_ladder import Rule
+from exactbayes.special.ladder.nodes import Rule
 
 # Between two nodes, a curvature of 2 / k lifts the probability at most this far above the greater of theirs.
 _BULGE = 1.15

@@ -10,8 +10,8 @@ import numpy as np
 from exactbayes.distributions.batched import fill_gaps, in_chunks
 from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.gamma_beta import Gamma
-from exactbayes.distributions.mixture import LadderMixture, UnivariateMixture
-from exactbayes.distributions.node_counts import NodeCounts
+from exactbayes.distributions.mixtures.base import LadderMixture, UnivariateMixture
+from exactbayes.distributions.mixtures.node_counts import NodeCounts
 from exactbayes.numerics.arrays import Real
 from exactbayes.numerics.axis import Points
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.batched import Batched, Bound, batch_shape_of, fill_gaps, flat, prepare, row_numbers, take
-from exactbayes.distributions.count_grid import DEPTHS, LOG_SMALLEST, Grid, forecast_grid
 from exactbayes.distributions.counts import Poisson, SeriesLaw
 from exactbayes.distributions.gamma_beta import BetaPrime
-from exactbayes.distributions.joint import points_of
-from exactbayes.distributions.mixture import ContinuousMixture, Ladder, LadderMixture
+from exactbayes.distributions.joint_laws.base import points_of
+from exactbayes.distributions.joint_laws.count_grid import DEPTHS, LOG_SMALLEST, Grid, forecast_grid
+from exactbayes.distributions.mixtures.base import ContinuousMixture, Ladder, LadderMixture
 from exactbayes.errors import ConvergenceError, require
 from exactbayes.numerics.arrays import Real, anywhere, as_real, choose, flatten, quiet
 from exactbayes.numerics.axis import Landmark, Points

@@ -16,7 +16,7 @@ from exactbayes.numerics.parallel import evaluate
 from exactbayes.numerics.roots import MAX_ITERATIONS, halley_step
 from exactbayes.special.gamma import log_gamma_term
 from exactbayes.special.incomplete import log_gamma_tail
-from exactbayes.special.ladder import _starting_point
+from exactbayes.special.ladder.solving import starting_point
 
 _LEAST = math.exp(-20.0)
 _LOG_SPENT = -50.0
@@ -82,7 +82,7 @@ def _quantiles(bounds: Indices, k: Floats, masses: Floats, inputs: Floats, resul
     for i in range(inputs.shape[1]):
         first, last = bounds[int(inputs[0, i])], bounds[int(inputs[0, i]) + 1]
         shape, mean, log_p, side = inputs[1, i], inputs[1, i] + inputs[2, i], inputs[4, i], inputs[5, i]
-        u, low, high = _starting_point(mean, mean + inputs[3, i], math.inf, log_p, side == 1), -math.inf, math.inf
+        u, low, high = starting_point(mean, mean + inputs[3, i], math.inf, log_p, side == 1), -math.inf, math.inf
         sign, results[0, i] = 1 - 2 * side, math.nan
         for _ in range(MAX_ITERATIONS if math.exp(log_p) >= _LEAST and masses[first] >= 0 else 0):
             tail, density, slope = _mix(k[first:last], masses[first:last], shape, math.exp(u), side)

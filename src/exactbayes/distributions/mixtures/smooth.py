@@ -9,7 +9,7 @@ import numpy as np
 
 from exactbayes.distributions.batched import CHUNK, batch_shape_of, fill_gaps, map_arrays
 from exactbayes.distributions.continuous import Continuous
-from exactbayes.distributions.mixture import ContinuousMixture
+from exactbayes.distributions.mixtures.base import ContinuousMixture
 from exactbayes.numerics.arrays import Floats, Indices, Real, flatten
 from exactbayes.numerics.axis import Points
 from exactbayes.numerics.roots import solve_increasing

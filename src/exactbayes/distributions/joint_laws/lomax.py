@@ -11,7 +11,7 @@ from exactbayes.distributions.base import Landmarks, Univariate
 from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.domains import DIMENSION, POSITIVE, REAL
 from exactbayes.distributions.gamma_beta import BetaPrime
-from exactbayes.distributions.joint import Coordinates, Joint, stacked
+from exactbayes.distributions.joint_laws.base import Coordinates, Joint, stacked
 from exactbayes.distributions.transforms import shifted
 from exactbayes.numerics.arrays import Real, Shape, as_number, choose
 from exactbayes.numerics.axis import Landmark, Points

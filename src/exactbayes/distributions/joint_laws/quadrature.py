@@ -15,8 +15,8 @@ import numpy as np
 from exactbayes.distributions.base import Factor, Landmarks, Univariate
 from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.continuous import Continuous, Tabulated
-from exactbayes.distributions.joint import Coordinates, Joint, holding, without
-from exactbayes.distributions.mixture import Mixture
+from exactbayes.distributions.joint_laws.base import Coordinates, Joint, holding, without
+from exactbayes.distributions.mixtures.base import Mixture
 from exactbayes.errors import DomainError
 from exactbayes.numerics.arrays import Real
 from exactbayes.numerics.axis import Landmark, Points

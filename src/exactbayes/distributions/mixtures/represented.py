@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from exactbayes.distributions.continuous import Continuous
-from exactbayes.distributions.mixture import Mixture
+from exactbayes.distributions.mixtures.base import Mixture
 from exactbayes.numerics.arrays import Real
 
 

@@ -10,7 +10,7 @@ from exactbayes.distributions.base import Factor, Univariate
 from exactbayes.distributions.batched import Bound
 from exactbayes.distributions.elementary import LogNormal, Normal
 from exactbayes.distributions.improper import Improper
-from exactbayes.distributions.joint import Coordinates, Joint, stacked, values_of, without
+from exactbayes.distributions.joint_laws.base import Coordinates, Joint, stacked, values_of, without
 from exactbayes.distributions.scipy_laws import as_law
 from exactbayes.errors import DomainError
 from exactbayes.numerics.arrays import Real, Shape, everywhere

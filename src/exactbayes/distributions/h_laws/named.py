@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from exactbayes.distributions.domains import POSITIVE
-from exactbayes.distributions.h_family import HLaw
-from exactbayes.distributions.powered import EXPONENT, Form, Powered, PoweredBeta, log_ratio
+from exactbayes.distributions.h_laws.family import HLaw
+from exactbayes.distributions.h_laws.powered import EXPONENT, Form, Powered, PoweredBeta, log_ratio
 from exactbayes.numerics.arrays import Real, choose
 from exactbayes.numerics.axis import Points
 from exactbayes.special.gamma import log_complement

@@ -10,7 +10,7 @@ import numpy as np
 from exactbayes.distributions.base import Landmarks
 from exactbayes.distributions.domains import POSITIVE, REAL
 from exactbayes.distributions.gamma_beta import MODEST_SHAPE, log_gamma_draws, standard_quantile
-from exactbayes.distributions.h_family import Gammas, HLaw
+from exactbayes.distributions.h_laws.family import Gammas, HLaw
 from exactbayes.errors import require
 from exactbayes.numerics.arrays import Real, Shape, anywhere, choose, everywhere
 from exactbayes.numerics.axis import Landmark, Points

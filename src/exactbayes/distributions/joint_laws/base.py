@@ -154,12 +154,12 @@ class Joint(Distribution):
         return np.where(defined, np.where(light, by_square, direct), np.nan)
 
     def _ratio(self) -> Univariate:
-        from exactbayes.distributions.joint_quadrature import ratio_of
+        from exactbayes.distributions.joint_laws.quadrature import ratio_of
 
         return ratio_of(self)
 
     def _second_given_ratio(self, at: Points) -> Univariate:
-        from exactbayes.distributions.joint_quadrature import Ray
+        from exactbayes.distributions.joint_laws.quadrature import Ray
 
         return Ray._of(law=self, slope=at)
 
@@ -173,12 +173,12 @@ class Joint(Distribution):
 
     def _integral(self, function: Callable[[Any], Signed], landmarks: Any = ()) -> Signed:
         """`landmarks`, if given, has `Landmarks` for each coordinate."""
-        from exactbayes.distributions.joint_quadrature import nested_integral
+        from exactbayes.distributions.joint_laws.quadrature import nested_integral
 
         return nested_integral(self, function, landmarks)
 
     def _tilted(self, factor: Factor) -> Joint:
-        from exactbayes.distributions.joint_quadrature import TiltedJoint
+        from exactbayes.distributions.joint_laws.quadrature import TiltedJoint
 
         return TiltedJoint._of(law=self, _factors=(factor,))
 

@@ -12,11 +12,11 @@ from exactbayes.distributions.base import Landmarks, Univariate
 from exactbayes.distributions.batched import Batched
 from exactbayes.distributions.domains import DIMENSION, POSITIVE, REAL
 from exactbayes.distributions.elementary import Normal
-from exactbayes.distributions.joint import Coordinates, Joint, split, stacked
-from exactbayes.distributions.joint_mixture import JointMixture
-from exactbayes.distributions.mixture import bulk
-from exactbayes.distributions.represented import represented
-from exactbayes.distributions.smooth_mixture import SmoothMixture
+from exactbayes.distributions.joint_laws.base import Coordinates, Joint, split, stacked
+from exactbayes.distributions.joint_laws.mixture import JointMixture
+from exactbayes.distributions.mixtures.base import bulk
+from exactbayes.distributions.mixtures.represented import represented
+from exactbayes.distributions.mixtures.smooth import SmoothMixture
 from exactbayes.distributions.summary import Summary
 from exactbayes.distributions.transforms import shifted
 from exactbayes.errors import DomainError

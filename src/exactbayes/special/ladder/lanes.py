@@ -1,6 +1,6 @@
 """The ordinary tails of many ladders at once, in vector registers.
 
-This is the sum Σ d_k W_k of `ladder_bulk`, for weights whose ratio is one of quadratics. It needs no incomplete
+This is the sum Σ d_k W_k of `bulk`, for weights whose ratio is one of quadratics. It needs no incomplete
 function and no search for a peak, and so leaves thin upper tails and long walks to `ladder`.
 """
 
@@ -12,7 +12,7 @@ from exactbayes.numerics.arrays import Floats
 from exactbayes.numerics.jit import ZERO, borrowing, borrowing_kernel, inlined
 from exactbayes.special import rungs as rung
 from exactbayes.special.gamma import log1mexp
-from exactbayes.special.ladder_bulk import LOG_CENTRAL
+from exactbayes.special.ladder.bulk import LOG_CENTRAL
 from exactbayes.special.rungs import Rungs
 from exactbayes.special.terms import log_term_ratio, quadratic_peaks, ratio_polynomials, read_terms
 
