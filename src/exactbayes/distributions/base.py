@@ -358,9 +358,9 @@ class Univariate(Distribution):
             log_p, sides = log_p[:, None], sides[:, None]
 
         def describe(_: int, law: Univariate) -> tuple[Real, ...]:
-            median, lower, upper = law._quantile(log_p, sides)
+            quantiles = law._quantile(log_p, sides)
             mean, variance = law._moments()
-            return mean, np.sqrt(variance), median, lower, upper
+            return mean, np.sqrt(variance), quantiles[0], quantiles[1], quantiles[2]
 
         mean, sd, median, lower, upper = map(
             as_result, in_chunks(describe, self) if self.batch_shape else describe(1, self)

@@ -116,12 +116,11 @@ class Table:
     def moments(self, function: Callable[[Points], Real]) -> tuple[Floats, Floats]:
         """The mean and variance of a smooth function, mostly from the density's own nodes."""
         rows, u = self._whole.nodes()
-        mean, variance = self._whole.moments(take(function, rows)(self.axis(rows).points(u)[0]))
-        if (
-            function is value_of
-            and not everywhere(variance > (_NARROW * mean) ** 2)
-            and (centre := self._origin()).any()
-        ):
+        at = self.axis(rows).points(u)[0]
+        mean, variance = self._whole.moments(at.x if function is value_of else take(function, rows)(at))
+        if variance[0] > (_NARROW * mean[0]) ** 2 if self.size == 1 else everywhere(variance > (_NARROW * mean) ** 2):
+            return mean, variance
+        if function is value_of and (centre := self._origin()).any():
             # The nodes average most of the noise away.
             require(self.noise < 10 * MOST_NOISE, NOISY, ConvergenceError)
             mean, variance = self.moments(Bound(offset, centre))

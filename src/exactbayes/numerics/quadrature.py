@@ -40,7 +40,7 @@ def plan(
     entries = [*axis, _FAR_REACH if far else _NEAR_REACH, start, stop]
     for landmark in landmarks:
         entries += [part / axis.upper for part in landmark] if isinstance(axis, ScaledAxis) else landmark
-    if size == 1 and not any(isinstance(entry, np.ndarray) for entry in entries):
+    if size == 1 and np.ndarray not in map(type, entries):
         return np.array(entries, np.float64)[:, None]
     table = np.empty((len(entries), size))
     for index, entry in enumerate(entries):
@@ -75,7 +75,9 @@ class Quadrature:
             revised = np.empty((3 * len(panels) + 4 * len(self._totals), mesh.FIELDS))
             count = mesh.review(panels, self._plan, _TOLERANCE, self._totals, revised)
             if count == len(panels):
-                if anywhere(np.isnan(self._totals[:, mesh.UNIT])):
+                if math.isnan(
+                    self._totals[0, mesh.UNIT] if len(self._totals) == 1 else self._totals[:, mesh.UNIT].max(initial=0)
+                ):
                     break
                 self._panels = panels
                 self._logs = logs if len(blocks) == 1 else np.concatenate(blocks)[panels[:, mesh.SLOT].astype(np.intp)]
@@ -128,11 +130,11 @@ class Quadrature:
         log_factor, signs = factor(*self.nodes())
         return Quadrature(product, plan, panels, (times(self._logs - unit[self.nodes()[0]], log_factor), signs))
 
-    def moments(self, values: Real) -> Floats:
+    def moments(self, values: Real) -> tuple[Floats, Floats]:
         """The mean and variance of a function with these values at the `nodes`. NaN where they are too few."""
         results, shape = np.empty((2, len(self._totals))), self._logs.shape
         moments.node_moments(self._panels, self._logs, self._totals, _filled(values, shape), np.empty(shape), results)
-        return results
+        return results[0], results[1]
 
     def log_shares(self, rows: Indices, u: Floats, upper: Floats) -> Floats:
         """The log of the share of the integral above or below u; NaN where the mesh does not hold nine digits."""
@@ -140,8 +142,8 @@ class Quadrature:
 
     def locate(self, rows: Indices, log_share: Floats, upper: Floats) -> tuple[Floats, Floats]:
         """The inverse of `log_shares`, and where it is only a starting value."""
-        u, rough = self._query(cumulative.locate, rows, log_share, upper, outputs=2)
-        return u, rough
+        results = self._query(cumulative.locate, rows, log_share, upper, outputs=2)
+        return results[0], results[1]
 
     def _query(self, kernel: Callable[..., None], rows: Indices, *queries: Floats, outputs: int = 0) -> Floats:
         results = np.empty((max(outputs, 1), len(rows)))

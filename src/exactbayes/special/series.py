@@ -75,7 +75,9 @@ class Series(NamedTuple):
         return Series(a, b, self.z * other.z, gap)
 
     def sums(self) -> Sums:
-        sums = Sums(*evaluate(_sum_series, *self.rows(), outputs=4))
+        results = evaluate(_sum_series, *self.rows(), outputs=4)
+        # Unpacking an array ends in an IndexError, which costs a small batch a microsecond.
+        sums = Sums(results[0], results[1], results[2], results[3])
         require(sums.log_sum < math.inf, _FAILURE, ConvergenceError, z=self.z)
         return sums
 
