@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 
-from exactbayes.distributions.batched import Batched, Bound, in_chunks
+from exactbayes.distributions.batched import CHUNK, Batched, Bound, in_chunks
 from exactbayes.distributions.domains import COUNT, EXTENDED_REAL, FRACTION, PROBABILITY, REAL
 from exactbayes.distributions.summary import Summary
 from exactbayes.errors import DomainError, require
@@ -178,6 +178,9 @@ def offset(centre: Real, at: Points) -> Real:
 
 class Univariate(Distribution):
     """The law of one real number."""
+
+    _rows_at_once: ClassVar[int] = CHUNK
+    """For a summary. A law that needs no mesh can take more, which leaves threads less Python to wait for."""
 
     # A family declares these.
 
@@ -363,7 +366,7 @@ class Univariate(Distribution):
             return mean, np.sqrt(variance), quantiles[0], quantiles[1], quantiles[2]
 
         mean, sd, median, lower, upper = map(
-            as_result, in_chunks(describe, self) if self.batch_shape else describe(1, self)
+            as_result, in_chunks(describe, self, chunk=self._rows_at_once) if self.batch_shape else describe(1, self)
         )
         return Summary(mean, sd, median, lower, upper, float(level))
 

@@ -21,6 +21,10 @@ Result = TypeVar("Result")
 
 _thread_limit: ContextVar[int] = ContextVar("thread_limit", default=numba.config.NUMBA_NUM_THREADS)
 
+# glibc keeps freed memory up to twice the largest block that it has seen freed. This untouched one costs nothing, and
+# saves each chunk from handing its arrays back to the system and faulting them in again: a third of its time.
+np.empty(30 << 20, np.uint8)
+
 
 @contextmanager
 def threads(count: int) -> Iterator[None]:

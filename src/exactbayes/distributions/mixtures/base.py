@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from exactbayes.distributions.base import Distribution, Factor, Landmarks, Univariate
-from exactbayes.distributions.batched import Batched, Bound, fill_gaps, flat, row_numbers, spread, take
+from exactbayes.distributions.batched import CHUNK, Batched, Bound, fill_gaps, flat, row_numbers, spread, take
 from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.counts import SeriesLaw
 from exactbayes.distributions.discrete import Discrete
@@ -281,6 +281,8 @@ def ladder_log_density(law: RungLaw, mixing: SeriesLaw, at: Rungs, log_rung: Cal
 
 class LadderMixture(ContinuousMixture):
     """A `Ladder` mixed by a hypergeometric count, on compiled kernels."""
+
+    _rows_at_once = 4 * CHUNK
 
     def _sample(self, rng: np.random.Generator, shape: Shape) -> Real:
         return (Univariate if self._interpolates(math.prod(shape) // 4) else Mixture)._sample(self, rng, shape)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.batched import fill_gaps, in_chunks
+from exactbayes.distributions.batched import CHUNK, fill_gaps, in_chunks
 from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.gamma_beta import Gamma
 from exactbayes.distributions.mixtures.base import LadderMixture, UnivariateMixture
@@ -32,6 +32,8 @@ def _quantile(_: int, gamma: Gamma, counts: NodeCounts, log_p: Real, upper: Any)
 
 
 class NodeMixture(LadderMixture):
+    _rows_at_once = CHUNK
+
     def _solve(self, on_nodes: Callable[..., tuple[Real]], fallback: Callable[..., Real], *arguments: Any) -> Real:
         self.mixing._share_rule()
         return fill_gaps(in_chunks(on_nodes, *self._ladder(), *arguments)[0], fallback, self, *arguments)
