@@ -9,10 +9,10 @@ import sys
 from functools import partial
 
 import numpy as np
-from harness import Case, duration, measure, times
+from harness import Case, Result, duration, measure, times
 from problems import problems
 
-BATCH, DRAWS, SECONDS = 64, 1000, 0.05
+BATCH, DRAWS, SECONDS = 32, 1000, 0.04
 LEVELS = (0.5, 0.025, 0.975)
 
 
@@ -110,17 +110,18 @@ def cases(problem, kind, size):
         yield Case(name, ours, theirs=theirs, rtol=0.1 if name in CHECKED else None, size=size)
 
 
-def table(size, wanted):
+def table(size, wanted, slow):
+    """`slow` collects the operations that take too long on one problem to be timed on a batch."""
     rows = {}
     for large in (False, True):
         for name, problem in problems(large):
             for label, kind in ((f"{name}, {kind}", kind) for kind in problem.priors):
                 if wanted in label:
-                    results = [measure(case, SECONDS) for case in cases(problem, kind, size)]
+                    results = [timed(case, label, slow) for case in cases(problem, kind, size)]
                     print(label, size, *(cell([each], np.inf) for each in results), sep=" | ", file=sys.stderr)
                     rows.setdefault(label, []).append(results)
     columns = {label: list(zip(*results, strict=True)) for label, results in rows.items()}
-    medians = np.median([[max(each.ours for each in both) for both in row] for row in columns.values()], axis=0)
+    medians = np.nanmedian([[max(each.ours for each in both) for both in row] for row in columns.values()], axis=0)
     print(f"| Model, prior | {' | '.join(OURS)} |\n|---|{'--:|' * len(OURS)}")
     for label in sorted(
         columns, key=lambda label: min(each.ratio or np.inf for both in columns[label] for each in both)
@@ -128,7 +129,18 @@ def table(size, wanted):
         print(f"| {label} | {' | '.join(map(cell, columns[label], medians))} |")
 
 
+def timed(case, label, slow):
+    if case.size > 1 and (label, case.work) in slow:
+        return Result(case, np.nan, None, None)
+    result = measure(case, SECONDS)
+    if case.size == 1 and result.ours > SECONDS / 5:
+        slow.add((label, case.work))
+    return result
+
+
 def cell(results, median):
+    if np.isnan(results[0].ours):
+        return "–"
     slowest, ratios = max(each.ours for each in results), [each.ratio for each in results if each.ratio]
     text = f"{duration(slowest)} ({times(min(ratios))})" if ratios else duration(slowest)
     text += " disagrees" * (not all(each.agrees for each in results))
@@ -136,6 +148,7 @@ def cell(results, median):
 
 
 if __name__ == "__main__":
+    slow = set()
     for title, size in (("One problem", 1), (f"A batch of {BATCH}", BATCH)):
         print(f"\n### {title}\n")
-        table(size, "".join(sys.argv[1:]))
+        table(size, "".join(sys.argv[1:]), slow)

@@ -59,6 +59,8 @@ def _edge_offset(index: int, width: float, span: float, thin: bool) -> float:
     if span == Span.LINE.value:
         return math.asinh(z)
     if thin or width < 0.04:
+        # A gamma of small shape falls more slowly than that, so the last edge of a wide bump lies further out.
+        z *= 1 + 0.5 * min(width, 0.6) if index >= 2 else 1.0
         return 2 * math.log1p(0.5 * z) if thin else z + 0.3 * z * z
     return min((2.5, 5.5, 12.0, 26.0, 60.0, 170.0)[min(index, 2) if width < 0.15 else index] * width, 80.0)
 
