@@ -12,7 +12,7 @@ ZERO, ONE, INF = arb(0), arb(1), arb.pos_inf()
 
 # Lobatto's rule sees the ends of a panel. Its error is about the square of the last coefficients, which judge it.
 _ORDER = 20
-_NODES = np.r_[-1, legendre.Legendre.basis(_ORDER).deriv().roots(), 1]
+_NODES = np.r_[-1, legendre.Legendre.basis(_ORDER).deriv().roots().real, 1]
 _TO_SERIES = np.linalg.inv(legendre.legvander(_NODES, _ORDER))
 _INNER = [arb(float(node)) for node in _NODES[1:-1]]
 _ROUGHNESS, _NEGLIGIBLE = 1e-9, 1e-16
