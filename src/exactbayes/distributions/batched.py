@@ -189,6 +189,11 @@ def map_arrays(value: Any, rearrange: Rearrange) -> Any:
     return value.map(lambda part: map_arrays(part, rearrange)) if isinstance(value, Points) else value
 
 
+def trailing(value: Any) -> Any:
+    """`value` with a last axis of length 1 on every array."""
+    return map_arrays(value, lambda array: array[..., None])
+
+
 def arrays_in(value: Any) -> list[Any]:
     """The arrays that make `value` a batch."""
     arrays: list[Any] = []

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from exactbayes.distributions.base import Factor, Landmarks, Univariate, offset
-from exactbayes.distributions.batched import Bound, Vectors, batch_shape_of, map_arrays
+from exactbayes.distributions.batched import Bound, Vectors, batch_shape_of, trailing
 from exactbayes.distributions.discrete import Discrete
 from exactbayes.distributions.domains import EXTENDED_REAL, NON_NEGATIVE, REAL
 from exactbayes.errors import DomainError, require
@@ -25,10 +25,6 @@ def signed_sum(log_sizes: Floats, signs: Real = None) -> Signed:
     terms = np.exp(log_sizes - unit)
     total = (terms if signs is None else np.where(terms > 0, terms * signs, 0.0)).sum(axis=-1)
     return unit[..., 0] + np.log(np.abs(total)), np.sign(total)
-
-
-def _trailing(value: Any) -> Any:
-    return map_arrays(value, lambda array: array[..., None])
 
 
 class Finite(Discrete):
@@ -65,18 +61,18 @@ class Finite(Discrete):
 
     def _reweighted(self, log_factor: Real) -> Finite:
         values, log_weights = self._atoms
-        return self._of(**self._arranged(values, times(log_weights, log_factor) + _trailing(self._log_mass)))
+        return self._of(**self._arranged(values, times(log_weights, log_factor) + trailing(self._log_mass)))
 
     @quiet
     def truncate(self, lower: Real = -math.inf, upper: Real = math.inf) -> Finite:
         lower, upper = EXTENDED_REAL.check("truncate", "lower", lower), EXTENDED_REAL.check("truncate", "upper", upper)
         values = self._atoms[0]
-        kept = self._reweighted(np.log((values >= _trailing(lower)) & (values <= _trailing(upper)), dtype=np.float64))
+        kept = self._reweighted(np.log((values >= trailing(lower)) & (values <= trailing(upper)), dtype=np.float64))
         require(kept._log_mass > -np.inf, "truncate needs a range that holds a value", lower=lower, upper=upper)
         return kept
 
     def _tilted(self, factor: Factor) -> Finite:
-        return self._reweighted(_trailing(factor)(Points(self._atoms[0])))
+        return self._reweighted(trailing(factor)(Points(self._atoms[0])))
 
     def _support(self) -> tuple[Real, Real]:
         values, log_weights = self._atoms
@@ -88,7 +84,7 @@ class Finite(Discrete):
 
     def _integral(self, function: Callable[[Points], Signed], landmarks: Landmarks = ()) -> Signed:
         values, log_weights = self._atoms
-        log_sizes, signs = _trailing(function)(Points(values))
+        log_sizes, signs = trailing(function)(Points(values))
         return signed_sum(times(log_weights, log_sizes), signs)
 
     def _moments(self) -> tuple[Real, Real]:
@@ -102,10 +98,10 @@ class Finite(Discrete):
         return signed_sum(np.where(chosen, self._atoms[1], -np.inf))[0]
 
     def _log_density(self, at: Points) -> Real:
-        return self._log_probability(self._atoms[0] == _trailing(at.x))
+        return self._log_probability(self._atoms[0] == trailing(at.x))
 
     def _log_tail(self, at: Points, upper: Any) -> Real:
-        return self._log_probability((self._atoms[0] > _trailing(at.x)) == _trailing(upper))
+        return self._log_probability((self._atoms[0] > trailing(at.x)) == trailing(upper))
 
     _log_density_anywhere = _log_density
     _log_tail_anywhere = _log_tail
@@ -116,7 +112,7 @@ class Finite(Discrete):
         return np.take_along_axis(values, order, -1), np.take_along_axis(log_weights, order, -1)
 
     def _quantile(self, log_p: Real, upper: Any) -> Real:
-        (values, log_weights), log_p = self._sorted(), _trailing(log_p)
+        (values, log_weights), log_p = self._sorted(), trailing(log_p)
         up_to = np.logaddexp.accumulate(log_weights, axis=-1)
         from_here = np.logaddexp.accumulate(log_weights[..., ::-1], axis=-1)[..., ::-1]
         lowest = np.where(up_to >= log_p * (1 + 1e-12), values, np.inf).min(axis=-1)
@@ -127,7 +123,7 @@ class Finite(Discrete):
 
     def _mode(self) -> Real:
         values = self._atoms[0]
-        best = np.argmax(_trailing(self)._log_density(Points(values)), axis=-1)
+        best = np.argmax(trailing(self)._log_density(Points(values)), axis=-1)
         return np.take_along_axis(values, best[..., None], -1)[..., 0]
 
     def _shortest_interval(self, level: Real) -> tuple[Real, Real]:
@@ -135,6 +131,6 @@ class Finite(Discrete):
         values, log_weights = (np.broadcast_to(part, (*shape, part.shape[-1])) for part in self._sorted())
         up_to = np.cumsum(np.exp(log_weights), axis=-1)
         held = up_to[..., None, :] - (up_to - np.exp(log_weights))[..., None]
-        ends = np.where(held >= _trailing(_trailing(level)) - 1e-14, values[..., None, :], np.inf).min(axis=-1)
+        ends = np.where(held >= trailing(trailing(level)) - 1e-14, values[..., None, :], np.inf).min(axis=-1)
         best = np.argmin(ends - values, axis=-1)[..., None]
         return np.take_along_axis(values, best, -1)[..., 0], np.take_along_axis(ends, best, -1)[..., 0]

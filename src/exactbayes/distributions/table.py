@@ -13,6 +13,7 @@ from exactbayes.errors import ConvergenceError, require
 from exactbayes.numerics.arrays import Floats, Indices, Real, anywhere, everywhere
 from exactbayes.numerics.axis import Axis, Landmark, Points, ScaledAxis, Span
 from exactbayes.numerics.caching import cached_property
+from exactbayes.numerics.chebyshev import WEIGHTS
 from exactbayes.numerics.maximum import polish_maximum
 from exactbayes.numerics.quadrature import Integrand, Quadrature, Signed, plan, times
 from exactbayes.numerics.roots import solve_increasing
@@ -118,7 +119,7 @@ class Table:
         rows, u = self._whole.nodes()
         at = self.axis(rows).points(u)[0]
         mean, variance = self._whole.moments(at.x if function is value_of else take(function, rows)(at))
-        if variance[0] > (_NARROW * mean[0]) ** 2 if self.size == 1 else everywhere(variance > (_NARROW * mean) ** 2):
+        if everywhere(variance > (_NARROW * mean) ** 2):
             return mean, variance
         if function is value_of and (centre := self._origin()).any():
             # The nodes average most of the noise away.
@@ -154,13 +155,14 @@ class Table:
 
     def rule(self, log_least_share: float) -> tuple[Floats, Floats]:
         """The nodes that hold at least this share, and their weights: a row for each law, padded with zeros."""
-        (rows, u), log_shares = self._whole.nodes(), self._whole.log_node_shares()
-        kept = log_shares > log_least_share
+        rows, u, masses = self._whole.masses()
+        shares = masses * WEIGHTS
+        kept = shares > np.exp(log_least_share)
         owners, x = np.broadcast_to(rows, u.shape)[kept], self.axis(rows).points(u)[0].x[kept]
         starts = np.searchsorted(owners, np.arange(self.size + 1))
         places = starts[:-1, None] + np.arange(np.diff(starts).max())
         inside = np.minimum(places, starts[1:, None] - 1)
-        return x[inside], np.exp(log_shares[kept])[inside] * (places == inside)
+        return x[inside], shares[kept][inside] * (places == inside)
 
     def _log_tail_afresh(self, rows: Indices, u: Floats, upper: Floats) -> Floats:
         def integrand(tails: Indices, nodes: Floats) -> Signed:

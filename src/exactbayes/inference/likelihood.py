@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactbayes.distributions.base import Factor, Landmarks
-from exactbayes.distributions.batched import Batched, batch_shape_of, flat, map_arrays, row_numbers, take
+from exactbayes.distributions.batched import Batched, batch_shape_of, flat, row_numbers, take, trailing
 from exactbayes.distributions.joint_laws.base import Coordinates
 from exactbayes.distributions.joint_laws.quadrature import Box
 from exactbayes.errors import DomainError
@@ -96,7 +96,7 @@ class Pooled(Likelihood):
     def __call__(self, *at: Any) -> Real:
         observations, problem = self._values
         block = max(1, _NODES_AT_ONCE // max(1, math.prod(batch_shape_of((self, at)))))
-        expanded, total = map_arrays(at, lambda array: array[..., None]), 0.0
+        expanded, total = trailing(at), 0.0
         for start in range(0, observations.count, block):
             first_rows = np.arange(start, min(start + block, observations.count)) * observations.problems
             some = take(observations.all, np.asarray(problem)[..., None] + first_rows)

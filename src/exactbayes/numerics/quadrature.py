@@ -17,7 +17,7 @@ from exactbayes.errors import ConvergenceError
 from exactbayes.numerics import cumulative, mesh, moments
 from exactbayes.numerics.arrays import Floats, Indices, Real, anywhere, shape_of
 from exactbayes.numerics.axis import Axis, Landmark, ScaledAxis
-from exactbayes.numerics.chebyshev import ORDER, WEIGHTS
+from exactbayes.numerics.chebyshev import ORDER
 
 Signed: TypeAlias = tuple[Real, Real]
 """log |f| and the sign of f, which is None where f cannot be negative."""
@@ -75,9 +75,7 @@ class Quadrature:
             revised = np.empty((3 * len(panels) + 4 * len(self._totals), mesh.FIELDS))
             count = mesh.review(panels, self._plan, _TOLERANCE, self._totals, revised)
             if count == len(panels):
-                if math.isnan(
-                    self._totals[0, mesh.UNIT] if len(self._totals) == 1 else self._totals[:, mesh.UNIT].max(initial=0)
-                ):
+                if anywhere(np.isnan(self._totals[:, mesh.UNIT])):
                     break
                 self._panels = panels
                 self._logs = logs if len(blocks) == 1 else np.concatenate(blocks)[panels[:, mesh.SLOT].astype(np.intp)]
@@ -99,11 +97,6 @@ class Quadrature:
         """`nodes`, and values there whose product with the rule's weights is the panel's share of its row."""
         rows, nodes = self.nodes()
         return rows, nodes, np.exp(self._logs - self.log_total()[rows]) * (0.5 * (nodes[:, -1:] - nodes[:, :1]))
-
-    def log_node_shares(self) -> Floats:
-        """The log of each of the `nodes`' share in its row's (positive) integral."""
-        half_widths = (self._panels[:, mesh.HIGH, None] - self._panels[:, mesh.LOW, None]) / 2
-        return self._logs + np.log(half_widths * WEIGHTS) - self.log_total()[self.nodes()[0]]
 
     def total(self) -> Signed:
         total = self._totals[:, mesh.TOTAL]
@@ -127,8 +120,9 @@ class Quadrature:
         plan, panels = self._plan.copy(), self._panels.copy()
         plan[3] = _NEAR_REACH
         panels[:, mesh.SLOT] = -1
-        log_factor, signs = factor(*self.nodes())
-        return Quadrature(product, plan, panels, (times(self._logs - unit[self.nodes()[0]], log_factor), signs))
+        rows, nodes = self.nodes()
+        log_factor, signs = factor(rows, nodes)
+        return Quadrature(product, plan, panels, (times(self._logs - unit[rows], log_factor), signs))
 
     def moments(self, values: Real) -> tuple[Floats, Floats]:
         """The mean and variance of a function with these values at the `nodes`. NaN where they are too few."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from exactbayes.distributions.batched import CHUNK, batch_shape_of, fill_gaps, map_arrays
+from exactbayes.distributions.batched import CHUNK, batch_shape_of, fill_gaps, trailing
 from exactbayes.distributions.continuous import Continuous
 from exactbayes.distributions.mixtures.base import ContinuousMixture
 from exactbayes.numerics.arrays import Floats, Indices, Real, flatten
@@ -44,13 +44,13 @@ class SmoothMixture(ContinuousMixture):
         usual = family(Points(np.exp((weights * np.log(k)).sum(axis=-1))))
         axis, density = usual._axis(), np.empty(shape)
         u = flatten(axis.coordinate(Points(usual._quantile(log_p, upper))), shape).copy()
-        by_node, side = map_arrays((family, upper), lambda array: array[..., None])
+        by_node, side = trailing((family, upper))
         laws = by_node(Points(k))
 
         def mismatch(rows: Indices, moved: Floats) -> tuple[Floats, Floats]:
             u[rows] = moved
             at, log_jacobian = axis.points(u.reshape(shape))
-            each = map_arrays(at, lambda array: array[..., None])
+            each = trailing(at)
             tail = np.vecdot(weights, np.exp(laws._log_tail(each, side)))
             density[...] = np.vecdot(weights, np.exp(laws._log_density(each)))
             excess, slope = (np.log(tail) - log_p) * (1.0 - 2 * upper), density * np.exp(log_jacobian) / tail
